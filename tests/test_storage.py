@@ -15,6 +15,18 @@ import mlogit_helpers as mh
 
 from . import answers
 
+FORMAT_1 = answers.FOLDER / "format_1"
+FORMAT_1_FITS = [
+    "counted",
+    "flag",
+    "flat_counts",
+    "interaction",
+    "no_intercept",
+    "odd_labels",
+    "prior_only",
+    "splines",
+]
+
 
 @pytest.fixture
 def saved(students_fit, tmp_path):
@@ -76,18 +88,31 @@ def test_only_the_columns_used_are_kept(students, tmp_path):
 
 
 def test_a_version_1_file_opens_whole():
-    fit = mh.load(answers.FOLDER / "format_1.nc")
-    assert (fit.reference, fit.n_obs, fit.prior) == (
-        "general",
-        397,
-        mh.Prior(1.5, terms={"ses": 1}),
-    )
+    fit = mh.load(FORMAT_1 / "counted.nc")
+    assert (fit.reference, fit.n_obs) == ("general", 397)
+    assert fit.prior == mh.Prior(scale=1.5, intercept=5, terms={"ses": 1})
     assert fit.idata["warmup_posterior"].sizes["draw"] == 100
-    for name in ("summary", "predict", "marginal_effects"):
-        expected = pd.read_csv(answers.FOLDER / f"format_1_{name}.csv", index_col=[0, 1])
-        table = getattr(fit, name)()[: len(expected)]
-        assert table.index.tolist() == expected.index.tolist()
-        assert_allclose(table, expected, rtol=1e-7)
+
+
+@pytest.mark.parametrize("name", FORMAT_1_FITS)
+@pytest.mark.parametrize("method", ["summary", "prior_summary", "predict", "marginal_effects"])
+def test_version_1_files_give_the_tables_that_they_gave_when_saved(name, method):
+    table = pd.DataFrame(getattr(mh.load(FORMAT_1 / f"{name}.nc"), method)())
+    labels = [*range(table.index.nlevels)]
+    expected = pd.read_csv(FORMAT_1 / f"{name}_{method}.csv", index_col=labels)
+    if method == "predict":
+        table = table[: len(expected)]
+    if (name, method) == ("flag", "marginal_effects"):
+        table = table.drop("private", level="term")
+    assert table.index.tolist() == expected.index.tolist()
+    assert_allclose(table, expected, rtol=1e-7, atol=1e-12)
+
+
+@pytest.mark.parametrize("name", sorted(set(FORMAT_1_FITS) - {"prior_only"}))
+def test_version_1_files_keep_their_prior(name):
+    log_prior = mh.load(FORMAT_1 / f"{name}.nc").idata["log_prior"]["b"].values.ravel()
+    expected = pd.read_csv(FORMAT_1 / f"{name}_log_prior.csv")["log_prior"]
+    assert_allclose(log_prior[: len(expected)], expected, rtol=1e-7)
 
 
 def test_loading_needs_no_cmdstan(saved, students_fit):
