@@ -31,7 +31,7 @@ book: env
 
 test: env
 	$(RUN) ruff check .
-	$(RUN) ruff format --check mlogit_helpers tests
+	$(RUN) ruff format --check mlogit_helpers tests book/tools
 	$(RUN) mypy
 	$(RUN) actionlint .github/workflows/*.yml
 	$(RUN) shellcheck .ci/run
@@ -47,7 +47,7 @@ lab: env
 	$(RUN) jupyter lab --ServerApp.root_dir=. $(ARGS) book/index.ipynb
 
 refresh: env
-	$(RUN) python -m tests.book.refresh $(NOTEBOOKS)
+	$(RUN) python -m book.tools.refresh $(NOTEBOOKS)
 
 bench: env
 	$(RUN) python -m tests.benchmarks.run $(ARGS)

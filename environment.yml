@@ -20,6 +20,7 @@ dependencies:
   - numpy=2.5
   - pandas=3.0
   - platformdirs
+  - psutil
   - scipy=1.18
   - seaborn-base=0.13
   - statsmodels=0.15
@@ -45,7 +46,6 @@ dependencies:
   - nbval=0.11
   - playwright=1.58  # the driver, which must match playwright-python
   - playwright-python=1.58
-  - psutil
   - pyarrow-core
   - pytest=9
   - ruff=0.16

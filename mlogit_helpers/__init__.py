@@ -1,19 +1,16 @@
 """Bayesian multinomial logistic regression with Stan, from a formula and a DataFrame."""
 
-from .cmdstan import stan_file, stan_model
-from .comparison import compare
 from .data import load_alligators, load_students
-from .diagnostics import Diagnosis
+from .design.prior import Prior
 from .errors import MlogitError, MlogitWarning
-from .fitting import fit, fit_mle
-from .mle import MleFit
+from .fitting import compare, fit, fit_mle, load
 from .plots.checks import plot_calibration, plot_predictive_check
 from .plots.draws import plot_odds_ratios, plot_trace
 from .plots.probabilities import plot_marginal_effects, plot_probabilities
 from .plots.style import category_colours, group_colours, set_style
-from .prior import Prior
-from .result import Fit
-from .storage import load
+from .results import Fit, MleFit
+from .sampling.cmdstan import stan_file, stan_model
+from .sampling.verdict import Diagnosis
 
 __all__ = [
     "Diagnosis",

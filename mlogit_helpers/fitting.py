@@ -1,23 +1,22 @@
-"""The two ways in: from a formula and a DataFrame to a fitted model."""
+"""The ways in: fit a model, open a saved one, or compare several."""
 
+import os
 import secrets
-from collections.abc import Hashable
-from dataclasses import replace
+from collections.abc import Hashable, Mapping
 
-import numpy as np
 import pandas as pd
 
-from . import sampling
-from .columns import is_factor
-from .design import Design, build, merge, tally
-from .errors import MlogitError, check_whole, listing, warn
-from .formula import check_slips
-from .mle import MleFit
-from .mode import Mode, find_mode
-from .model import Model
-from .prior import Prior, resolve, scales
-from .result import Fit
-from .separation import overlaps, separating_directions
+from . import storage
+from .design.build import Design, build
+from .design.prior import Prior, Scales, resolve, scales_of
+from .errors import MlogitError
+from .model.mode import find_mode, starting_point
+from .model.posterior import Posterior
+from .model.prior import alike
+from .reports import comparison, separation
+from .results import Fit, MleFit
+from .sampling import choice
+from .sampling.draws import Request
 
 
 def fit(
@@ -76,38 +75,24 @@ def fit(
     >>> fit.n_obs, fit.summary().shape
     (219, (20, 10))
     """
-    chosen, seed = resolve(prior), secrets.randbelow(2**31) if seed is None else seed
-    check_whole("chains", chains, 1, 256)
-    check_whole("draws", draws, 20, 10**7)
-    check_whole("seed", seed, 0, 2**32 - 1)
-    if sampler not in sampling.SAMPLERS:
-        raise MlogitError(f"sampler must be one of {listing(sampling.SAMPLERS)}, not {sampler!r}.")
+    if seed is None:
+        seed = secrets.randbelow(2**31)
+    choice.check_settings(chains, draws, seed, sampler)
+    chosen = resolve(prior)
     if prior_only and chosen is None:
         raise MlogitError("A flat prior cannot be sampled alone. Try a wide one: prior=100.")
-    design = build(formula, data, counts)
-    check_slips(formula, data)
-    position = design.position(reference)
-    model = _model(design, chosen)
-    request = sampling.Request(model, design.basis, int(chains), int(draws), int(seed))
-    if prior_only:
-        return Fit(design, chosen, sampling.from_prior(request), position, None)
 
-    mode, separation = _mode(design, model)
-    if separation:
-        warn(
-            f"Separation: {separation}. The data bound these coefficients on one side only, "
-            "so their size rests on the prior. Try other prior scales, or merge levels."
-        )
-    for attempt in sampling.attempts(request, mode, sampler):
-        result = Fit(design, chosen, attempt, position, separation)
-        verdict = result.diagnose()
-        ess = min(verdict.ess_bulk, verdict.ess_tail)
-        stuck = attempt.sampler == "independence" and ess <= 0.1 * chains * draws
-        if verdict.ok or (chains * draws < 4000 and not stuck and not verdict.divergences):
-            break  # a short run wants more draws, not a slower sampler
-    if not verdict.ok:
-        warn(repr(verdict))
-    return result
+    design = build(formula, data, counts)
+    position, scales = design.position(reference), scales_of(chosen, design)
+    posterior = posterior_of(design, scales)
+    request = Request(posterior, design.basis.matrix, position, int(chains), int(draws), int(seed))
+    if prior_only:
+        return Fit(design, position, chosen, scales, choice.from_prior(request), None)
+
+    start = starting_point(posterior)
+    separated = separation.check(design, posterior, start)
+    result = choice.from_posterior(request, find_mode(posterior, start), sampler)
+    return Fit(design, position, chosen, scales, result, separated)
 
 
 def fit_mle(
@@ -127,58 +112,57 @@ def fit_mle(
     -179.98
     """
     design = build(formula, data, counts)
-    check_slips(formula, data)
     position = design.position(reference)
-    model = _model(design, None)
-    mode, _ = _mode(design, model)
-    return MleFit(design, mode, position, model.log_posterior(mode.b[..., None]).item())
+    posterior = posterior_of(design, scales_of(None, design))
+    start = starting_point(posterior)
+    separation.check(design, posterior, start)
+    mode = find_mode(posterior, start)
+    return MleFit(design, position, mode, posterior.log_likelihood(mode.b[..., None]).item())
 
 
-def _model(design: Design, prior: Prior | None) -> Model:
-    return Model(design.x @ design.basis, design.y, scales(prior, design) ** -2.0)
+def posterior_of(design: Design, scales: Scales) -> Posterior:
+    """Leave the labels behind: from here on, the model is arrays."""
+    prior = alike(scales.sd, scales.term, len(design.categories))
+    return Posterior(design.x @ design.basis.matrix, design.y, prior)
 
 
-def _mode(design: Design, model: Model) -> tuple[Mode, str | None]:
-    """Find the mode, and say what is separated. Under a flat prior, separation is refused."""
-    flat = not model.precision.any()
-    mode = find_mode(replace(model, precision=scales(Prior(), design) ** -2.0) if flat else model)
-    found = _empty_cells(design)
-    if not found and not overlaps(model, mode.b):
-        found = _separated_directions(design, model)
-    separation = "; ".join(found[:6]) + f"; and {len(found) - 6:,} more" * (len(found) > 6) or None
-    if flat and separation:
-        raise MlogitError(
-            f"Separation: {separation}. No maximum likelihood estimate exists, and a flat prior "
-            "gives no posterior. Use mh.fit with its default prior, or merge levels."
-        )
-    return find_mode(model, mode.b) if flat else mode, separation
+def load(path: str | os.PathLike) -> Fit:
+    """Open a fit written by :meth:`Fit.save`. It needs no CmdStan, and runs nothing from the file.
+
+    Examples
+    --------
+    >>> fit = mh.fit("prog ~ ses + write", mh.load_students(), seed=1)
+    >>> fit.save(folder / "students.nc")
+    >>> mh.load(folder / "students.nc").summary().equals(fit.summary())
+    True
+    """
+    return Fit(**storage.read(path)._asdict())
 
 
-def _empty_cells(design: Design) -> list[str]:
-    """Name the commonest separation, which needs no search: a category absent from a level."""
-    found: list[str] = []
-    named: list[frozenset[str]] = []
-    for term in design.terms:
-        columns = [c for c in design.patterns if c in term.columns]
-        factors = all(is_factor(design.patterns[c]) for c in columns)
-        if not factors or any(smaller < term.columns for smaller in named):
-            continue
-        cells, cell = merge(design.patterns[columns])
-        shape = len(cells), len(design.categories)
-        for i, k in np.argwhere(
-            tally(cell[design.pattern], design.codes, design.weights, shape) == 0
-        ):
-            where = " and ".join(f"{c} = {listing([cells[c].iloc[i]])}" for c in columns)
-            found.append(f"category {listing([design.categories[k]])} never occurs where {where}")
-            named.append(term.columns)
-    return found
+def compare(fits: Mapping[str, Fit]) -> pd.DataFrame:
+    """Rank models of the same individuals by leave-one-out cross-validation.
 
+    Parameters
+    ----------
+    fits : dict
+        Two or more fits, by name. They must use the same rows, in any order.
 
-def _separated_directions(design: Design, model: Model) -> list[str]:
-    found: dict[Hashable, dict[str, None]] = {}
-    spread = np.ptp(design.x, axis=0)
-    for direction in separating_directions(model.x, model.y):
-        size = np.abs(direction @ design.basis.T) * (spread if spread.any() else 1)
-        for k, j in np.argwhere(size > 1e-6 * size.max()):
-            found.setdefault(design.categories.tolist()[k], {})[design.names[j]] = None
-    return [f"category {k!r} along {listing(terms, 6)}" for k, terms in found.items()]
+    Returns
+    -------
+    DataFrame
+        ArviZ's comparison, best first and unrounded. ``elpd_diff`` is the difference from the
+        best model and ``dse`` its standard error.
+
+    Examples
+    --------
+    >>> students = mh.load_students()
+    >>> fits = {rhs: mh.fit(f"prog ~ {rhs}", students, seed=1) for rhs in ["ses", "ses + write"]}
+    >>> mh.compare(fits).index[0]
+    'ses + write'
+    """
+    if not isinstance(fits, Mapping) or len(fits) < 2:
+        raise MlogitError("compare takes a dict of at least two fits: {'name': fit, ...}.")
+    if not all(isinstance(fit, Fit) for fit in fits.values()):
+        raise MlogitError("compare takes fits from mh.fit, since LOO needs posterior draws.")
+    orders = comparison.align({name: fit.design for name, fit in fits.items()})
+    return comparison.rank({name: fit.loo() for name, fit in fits.items()}, orders)

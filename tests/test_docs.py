@@ -23,6 +23,6 @@ def test_the_readmes_links_lead_to_files():
 
 def test_every_public_name_is_in_the_reference():
     documented = re.findall(
-        r"auto(?:function|class|exception):: (\w+)", (ROOT / "book/api.md").read_text()
+        r"auto(?:function|class|exception):: (\w+)(?:\(\))?\n", (ROOT / "book/api.md").read_text()
     )
     assert sorted(documented) == sorted(mh.__all__)

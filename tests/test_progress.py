@@ -4,9 +4,9 @@ import sys
 import nbformat
 import pytest
 
-from mlogit_helpers import blocks, progress
-
-from .book.refresh import execute
+from book.tools.refresh import execute
+from mlogit_helpers import progress
+from mlogit_helpers.model import blocks
 
 
 @pytest.mark.parametrize("terminal", [True, False])
@@ -21,7 +21,8 @@ def test_a_terminal_gets_a_bar_and_a_log_file_does_not(monkeypatch, terminal):
 
 def test_a_notebook_shows_progress_and_keeps_none(tmp_path):
     code = """
-from mlogit_helpers import blocks, progress
+from mlogit_helpers import progress
+from mlogit_helpers.model import blocks
 progress.DELAY = 0
 blocks.in_parallel(abs, [-1, -2, -3], "Counting")
 with progress.notice("Compiling"):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ..result import Fit
+from ..results import Fit
 from . import style
 from .draws import require_draws
 
@@ -29,7 +29,8 @@ def plot_predictive_check(
     if by is not None:
         titles = [f"{table.index.names[0]}: {style.wrap(g, 99)}" for g in table.index.levels[0]]
     values = table[["observed", "lower", "median", "upper"]].to_numpy().reshape(len(titles), -1, 4)
-    colours, place = [*style.category_colours(fit.categories).values()], np.arange(values.shape[1])
+    colours = list(style.category_colours(fit.categories).values())
+    place = np.arange(len(fit.categories))
 
     source = "Prior" if fit.sampler == "prior" else "Posterior"
     heading = f"{source} predictive check of {fit.design.outcome}"
@@ -59,10 +60,8 @@ def plot_calibration(fit: Fit, bins: int | None = None, prob: float = 0.95) -> "
     require_draws(fit)
     table, colours = fit.calibration(bins, prob), style.category_colours(fit.categories)
     columns = 2 if len(colours) in (2, 4) else 3
-    with style.panels(fit.categories, columns, 2.3, f"Calibration of {fit.design.outcome}") as (
-        figure,
-        axes,
-    ):
+    heading = f"Calibration of {fit.design.outcome}"
+    with style.panels(fit.categories, columns, 2.3, heading) as (figure, axes):
         for k, (ax, colour) in enumerate(zip(axes, colours.values(), strict=True)):
             part = table[table.index.codes[0] == k]
             bars = ax.vlines(

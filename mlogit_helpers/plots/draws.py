@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..errors import MlogitError, listing
-from ..result import Fit
+from ..results import Fit
 from . import style
 
 if TYPE_CHECKING:
@@ -23,7 +23,9 @@ def require_draws(fit: Fit) -> None:
 def choose_terms(
     terms: Sequence[str] | str | None, available: list[str], default: list[str]
 ) -> list[str]:
-    chosen = default if terms is None else [terms] if isinstance(terms, str) else list(terms)
+    if isinstance(terms, str):
+        terms = [terms]
+    chosen = default if terms is None else list(terms)
     if not chosen or not set(chosen) <= set(available):
         raise MlogitError(f"Choose terms from: {listing(available, 30) or 'none in this model'}.")
     return chosen
@@ -50,12 +52,12 @@ def plot_trace(fit: Fit, terms: Sequence[str] | None = None, warmup: bool = Fals
     keys = [(k, term) for term in names for k in r_hat.index.unique("category")]
     worst = set(r_hat.loc[keys].nlargest(MOST_TRACES).index)
     heading = f"Chains of the log odds against {fit.reference}"
-    heading += f"; the {MOST_TRACES} with the largest R-hat" * (len(keys) > MOST_TRACES)
+    if len(keys) > MOST_TRACES:
+        heading += f"; the {MOST_TRACES} with the largest R-hat"
     keys = [key for key in keys if key in worst]
-    groups = (
-        ["warmup_posterior", "posterior"] if warmup and fit.sampler != "prior" else ["posterior"]
-    )
-    b = np.concatenate([idata[group]["b"] for group in groups], axis=1)
+    b = idata["posterior"]["b"].to_numpy()
+    if warmup and "warmup_posterior" in idata:
+        b = np.concatenate([idata["warmup_posterior"]["b"], b], axis=1)
     skipped = b.shape[1] - idata["posterior"].sizes["draw"]
 
     titles = [f"{category}: {term}" for category, term in keys]
@@ -66,7 +68,7 @@ def plot_trace(fit: Fit, terms: Sequence[str] | None = None, warmup: bool = Fals
             lines = ax.plot(b[:, :, j, k].T, linewidth=0.4, alpha=0.7)
             if skipped:
                 ax.axvspan(0, skipped, color="0.85", zorder=0)
-        style.label_bottom(axes, "iteration" + " (warm-up shaded)" * bool(skipped))
+        style.label_bottom(axes, "iteration (warm-up shaded)" if skipped else "iteration")
         style.legend(figure, lines[:12], [f"chain {i + 1}" for i in range(len(lines[:12]))])
         for line in figure.legends[0].get_lines():
             line.set_linewidth(2)

@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..columns import is_factor
-from ..design import Design
+from ..design.build import Design
+from ..design.columns import is_factor
 from ..errors import MlogitError
-from ..mle import MleFit
-from ..result import Fit
+from ..results import Fit, MleFit
 from . import style
 from .draws import choose_terms
 
@@ -60,18 +59,24 @@ def plot_probabilities(
     values, numeric = table.index.levels[-2], not is_factor(design.patterns[x])
     shape = len(groups), len(values), len(design.categories)
     heading = f"Probability of each {design.outcome}: {_what(fit, prob)}"
-    heading += f"\nHeld at {held}" if (held := table.attrs["held"]) else ""
+    if table.attrs["held"]:
+        heading += f"\nHeld at {table.attrs['held']}"
+    few_categories = len(design.categories) <= 3
+    if observations is None:
+        observations = few_categories
 
-    height = 2.0 if numeric else _height(values, len(groups))
-    columns = (1 if shape[2] <= 3 else 3) if numeric else style.columns_beside(values, shape[2])
+    if numeric:
+        height, columns = 2.0, 1 if few_categories else 3
+    else:
+        height = _height(values, len(groups))
+        columns = style.columns_beside(values, len(design.categories))
+    draw = _curves if numeric else _dots
     layout = style.panels(design.categories, columns, height, heading, sharex=True, sharey=True)
     with layout as (figure, axes):
         for k, ax in enumerate(axes):
             ends, colours = _ends(table, shape)[:, :, k], _colours(design, k, by, groups)
-            handles = (
-                _curves(ax, values, ends, colours) if numeric else _dots(ax, values, ends, colours)
-            )
-            if numeric and (shape[2] <= 3 if observations is None else observations):
+            handles = draw(ax, values, ends, colours)
+            if numeric and observations:
                 _observations(ax, design, k, x, by, dict(zip(groups, colours, strict=True)))
         if numeric:
             figure.supylabel("probability")
@@ -123,10 +128,11 @@ def _default_axes(design: Design, by: str | None, at: Mapping) -> tuple[str, str
     names = sorted((c for c in columns if c != by), key=lambda c: (is_factor(columns[c]), c in at))
     if not names:
         raise MlogitError("The model has no predictor to draw along. Use predict().")
-    few = [
-        c for c in names[1:] if is_factor(columns[c]) and c not in at and columns[c].nunique() <= 5
-    ]
-    return names[0], by or next(iter(few), None)
+    if by is None:
+        for name in names[1:]:
+            if is_factor(columns[name]) and name not in at and columns[name].nunique() <= 5:
+                return names[0], name
+    return names[0], by
 
 
 def _what(fit: Fit | MleFit, prob: float) -> str:
@@ -177,7 +183,7 @@ def _observations(
 ) -> None:
     rng = np.random.default_rng(0)
     people = rng.choice(design.n_obs, min(design.n_obs, MOST_POINTS), replace=False)
-    rows = design.rows.iloc[np.cumsum(design.weights).searchsorted(people, "right")]
+    rows = design.rows.iloc[np.cumsum(design.counts).searchsorted(people, "right")]
     jitter = rng.uniform(0.02, 0.12, len(rows))
     height = np.where(rows[design.outcome].cat.codes == k, 1 + jitter, -jitter)
     shades = [colours.get(group, "0.6") for group in (rows[by] if by else [None] * len(rows))]

@@ -109,10 +109,8 @@ def panels(
     import matplotlib.pyplot as plt
 
     columns = min(columns, len(titles))
-    rows, heading = (
-        math.ceil(len(titles) / columns),
-        "\n".join(wrap(h, 76) for h in heading.split("\n")),
-    )
+    rows = math.ceil(len(titles) / columns)
+    heading = "\n".join(wrap(line, 76) for line in heading.split("\n"))
     titles = [wrap(title, 60 // columns - 2) for title in titles]
     height += 0.2 * max(str(title).count("\n") for title in titles)
     if rows * height > MAX_HEIGHT:

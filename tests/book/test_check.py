@@ -13,9 +13,8 @@ import pandas as pd
 import pytest
 
 import mlogit_helpers as mh
-
-from . import outputs
-from .refresh import ROOT, refresh
+from book.tools import outputs
+from book.tools.refresh import ROOT, refresh
 
 pytestmark = pytest.mark.slow
 CHAPTER = "coefficients.ipynb"

@@ -6,8 +6,8 @@ import re
 import nbformat
 import pytest
 
-from . import outputs
-from .refresh import ROOT
+from book.tools import outputs
+from book.tools.refresh import ROOT
 
 
 @pytest.fixture(params=sorted(ROOT.glob("book/*.ipynb")), ids=lambda path: path.stem)

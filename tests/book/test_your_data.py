@@ -9,10 +9,10 @@ from nbclient.exceptions import CellExecutionError
 from statsmodels.datasets import anes96
 
 import mlogit_helpers as mh
+from book.tools.outputs import text_of
+from book.tools.refresh import ROOT, execute
 
 from .. import answers
-from .outputs import text_of
-from .refresh import ROOT, execute
 
 pytestmark = pytest.mark.slow
 

@@ -1,0 +1,1 @@
+"""The tools that refresh the notebooks and check their stored outputs."""

@@ -1,0 +1,1 @@
+"""From a DataFrame and a formula to arrays."""

@@ -1,0 +1,162 @@
+"""The Design: a model's data as arrays, with identical rows merged into counts."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..errors import MlogitError, listing
+from . import columns
+from .formula import Encoding, Parsed, check_slips, learn_transforms, least_width, parse
+from .patterns import merge, tally
+from .sample import Sample, read
+from .standardise import Basis, standardise
+
+MAX_CATEGORIES = 100
+MAX_COEFFICIENTS = 3000
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The data behind a fit, as ``fit.design``.
+
+    Attributes
+    ----------
+    patterns : DataFrame
+        The distinct combinations of the predictors' values, with a column for each predictor.
+    """
+
+    sample: Sample
+    encoding: Encoding
+    patterns: pd.DataFrame
+    pattern: np.ndarray  # each row's position in `patterns`
+    x: np.ndarray  # patterns by design columns, in the data's units
+    y: np.ndarray  # individuals in each pattern and category
+    basis: Basis
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        """The rows and columns that the fit used, under your index. Factors are Categoricals."""
+        return self.sample.rows
+
+    @property
+    def outcome(self) -> str:
+        """The name of the outcome's column."""
+        return self.encoding.parsed.outcome
+
+    @property
+    def n_dropped(self) -> int:
+        """The number of rows that were left out for a blank."""
+        return self.sample.n_dropped
+
+    @property
+    def formula(self) -> str:
+        return self.encoding.parsed.text
+
+    @property
+    def names(self) -> list[str]:
+        """The names of the columns of x."""
+        return list(self.encoding.names)
+
+    @property
+    def categories(self) -> pd.Index:
+        return self.rows[self.outcome].cat.categories
+
+    @property
+    def codes(self) -> np.ndarray:
+        """Each row's category, as a position."""
+        return self.rows[self.outcome].cat.codes.to_numpy(dtype=int)
+
+    @property
+    def counts(self) -> np.ndarray:
+        """The number of individuals in each row."""
+        return self.sample.counts
+
+    @property
+    def n_obs(self) -> int:
+        return int(self.counts.sum())
+
+    def position(self, category: Hashable | None) -> int:
+        """Find a category by its label. None is the first."""
+        if category is None:
+            return 0
+        labels = self.categories.tolist()
+        if category not in labels:
+            raise MlogitError(
+                f"{category!r} is not a category of {self.outcome!r}. "
+                f"Choose one of {listing(labels, MAX_CATEGORIES)}."
+            )
+        return labels.index(category)
+
+    def encode(self, data: pd.DataFrame | None) -> tuple[pd.Index, np.ndarray, np.ndarray]:
+        """Give the labels of some rows, their distinct design rows, and each one's position there.
+
+        None stands for the training rows. A row with a blank has position -1.
+        """
+        if data is None:
+            return self.rows.index, self.x, self.pattern
+        selected = columns.select(data, self.patterns)
+        complete = selected.notna().all(axis=1).to_numpy()
+        patterns, found = merge(columns.conform(selected[complete], self.patterns))
+        position = np.full(len(data), -1)
+        position[complete] = found
+        x = self.encoding.matrix(patterns) if complete.any() else self.x[:0]
+        return data.index, x, position
+
+    def describe(self) -> str:
+        """Say how many rows were used and dropped."""
+        people = f" holding {self.n_obs:,} individuals" if self.sample.counts_column else ""
+        return f"{len(self.rows):,} used{people}, {self.n_dropped:,} dropped for blanks"
+
+
+def build(formula: str, data: pd.DataFrame, counts: str | None = None) -> Design:
+    """Check the data against the formula and build the design."""
+    if not isinstance(formula, str) or not isinstance(counts, str | None):
+        raise MlogitError("The formula must be a string, and counts the name of a column.")
+    available = [c for c in getattr(data, "columns", []) if isinstance(c, str) and c != counts]
+    parsed = parse(formula, available)
+    design = assemble(parsed, read(parsed, data, counts))
+    check_slips(formula, data)
+    return design
+
+
+def assemble(parsed: Parsed, sample: Sample) -> Design:
+    """Merge a sample's rows into patterns, encode them, and standardise the result."""
+    outcome = sample.rows[parsed.outcome].cat
+    n_categories = len(outcome.categories)
+    _check_size(parsed.outcome, n_categories, 1)
+
+    patterns, pattern = merge(sample.rows[parsed.predictors])
+    y = tally(pattern, outcome.codes.to_numpy(), sample.counts, (len(patterns), n_categories))
+    counts = y.sum(axis=1)
+
+    learned = learn_transforms(parsed, patterns, counts)
+    _check_size(parsed.outcome, n_categories, least_width(parsed, learned, patterns))
+    encoding = Encoding.of(parsed, learned, patterns)
+    _check_size(parsed.outcome, n_categories, len(encoding.names))
+    _check_distinct(pd.Index(encoding.names))
+
+    x = np.ascontiguousarray(encoding.matrix(patterns))
+    basis = standardise(encoding, patterns, x, counts)
+    return Design(sample, encoding, patterns, pattern, x, y, basis)
+
+
+def _check_distinct(names: pd.Index) -> None:
+    if names.has_duplicates:
+        twice = listing(names[names.duplicated()])
+        raise MlogitError(f"Two terms would both be called {twice}. Rename the column.")
+
+
+def _check_size(outcome: str, n_categories: int, width: int) -> None:
+    if n_categories > MAX_CATEGORIES:
+        raise MlogitError(
+            f"The outcome {outcome!r} has {n_categories:,} categories, and the limit is "
+            f"{MAX_CATEGORIES}. Merge the rare ones."
+        )
+    if width * (n_categories - 1) > MAX_COEFFICIENTS:
+        raise MlogitError(
+            f"The model has at least {width * (n_categories - 1):,} coefficients ({width:,} columns"
+            f" for each of {n_categories - 1} contrasts), and the limit is {MAX_COEFFICIENTS:,}. "
+            "Merge levels or categories, or drop interactions."
+        )

@@ -1,0 +1,201 @@
+"""The pieces of a formula that are more than a column, such as log(x + 1): read and compute them.
+
+A piece is translated into a small tree, and whatever is not on a short list is refused.
+"""
+
+import ast
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import MlogitError, listing
+from .columns import is_factor
+from .transforms import ELEMENTWISE, LEARNED, Function, Transform
+
+OPERATORS: dict[type, Function] = {
+    ast.Add: np.add,
+    ast.Sub: np.subtract,
+    ast.Mult: np.multiply,
+    ast.Div: np.divide,
+    ast.Pow: np.power,
+}
+ALLOWED = f"columns, numbers, + - * / ** and {', '.join([*ELEMENTWISE, *LEARNED, 'C'])}"
+
+
+@dataclass(frozen=True)
+class Declared:
+    """A column that C() declares to be a factor."""
+
+    column: str
+
+
+@dataclass(frozen=True)
+class Call:
+    """A function that needs nothing but its arguments, such as log or +."""
+
+    function: Function
+    arguments: tuple["Expression", ...]
+
+
+@dataclass(frozen=True)
+class Learning:
+    """A call such as bs(x, df=4), which learns from the training rows. `text` identifies it."""
+
+    text: str
+    name: str
+    argument: "Expression"
+    options: list
+    named_options: dict
+
+
+type Expression = str | float | Declared | Call | Learning  # a str is a column
+
+
+def columns_of(*expressions: Expression) -> list[str]:
+    """List the columns that the expressions read, each once."""
+    found: list[str] = []
+    for expression in expressions:
+        match expression:
+            case str(column) | Declared(column):
+                found.append(column)
+            case Call(arguments=arguments):
+                found += columns_of(*arguments)
+            case Learning(argument=argument):
+                found += columns_of(argument)
+    return sorted(set(found), key=found.index)
+
+
+def translate(text: str, mentioned: list[str]) -> Expression:
+    """Read one piece. `mentioned` are the data's columns whose names occur in the formula."""
+    reader = _Reader(text, mentioned)
+    try:
+        expression = reader.whole()
+    except MlogitError:
+        raise
+    except (ValueError, SyntaxError, OverflowError):
+        raise reader.refusal() from None
+    if not columns_of(expression):
+        raise reader.refusal()
+    return expression
+
+
+class _Reader:
+    """Reads a piece with Python's parser, for which names in backticks get plain aliases."""
+
+    def __init__(self, text: str, mentioned: list[str]):
+        self.text, self.mentioned = text, mentioned
+        quoted = re.findall(r"`([^`]*)`", text)
+        self.aliases = {f"_quoted_{quoted.index(name)}_": name for name in quoted}
+        self.code = re.sub(r"`([^`]*)`", lambda name: f"_quoted_{quoted.index(name[1])}_", text)
+
+    def whole(self) -> Expression:
+        match ast.parse(self.code, mode="eval").body:
+            case ast.Call(ast.Name("C"), [ast.Name() | ast.Attribute() as node], []):
+                return Declared(self.column(node))
+            case node:
+                return self.part(node)
+
+    def part(self, node: ast.expr) -> Expression:
+        match node:
+            case ast.Name() | ast.Attribute():
+                return self.column(node)
+            case ast.Constant(int() | float() as number):
+                return float(number)
+            case ast.BinOp(left, operator, right) if type(operator) in OPERATORS:
+                return Call(OPERATORS[type(operator)], (self.part(left), self.part(right)))
+            case ast.UnaryOp(ast.USub(), operand):
+                return Call(np.negative, (self.part(operand),))
+            case ast.Call(function, [first, *rest], keywords):
+                name = ast.unparse(function)
+                if name.removeprefix("np.") in ELEMENTWISE and not rest and not keywords:
+                    return Call(ELEMENTWISE[name.removeprefix("np.")], (self.part(first),))
+                if name in LEARNED:
+                    options = [ast.literal_eval(option) for option in rest]
+                    named = {k.arg: ast.literal_eval(k.value) for k in keywords}
+                    return Learning(self.source(node), name, self.part(first), options, named)
+        raise self.refusal()
+
+    def column(self, node: ast.expr) -> str:
+        name = ast.unparse(node)  # Python has by now turned full-width letters into plain ones
+        if not re.fullmatch(r"[^\s()\[\]'\"]+", name):
+            raise self.refusal()
+        if name in self.aliases:
+            return self.aliases[name]
+        matches = [c for c in self.mentioned if unicodedata.normalize("NFKC", c) == name]
+        if len(matches) > 1:
+            raise MlogitError(f"A formula cannot tell {listing(matches)} apart. Rename one.")
+        return matches[0] if matches else name
+
+    def source(self, node: ast.expr) -> str:
+        text = ast.unparse(node)
+        for alias, name in self.aliases.items():
+            text = text.replace(alias, f"`{name}`")
+        return text
+
+    def refusal(self) -> MlogitError:
+        return MlogitError(
+            f"The formula cannot use {self.text!r}. It may use {ALLOWED}. "
+            "Compute anything else as a column in pandas, and set a baseline with a Categorical."
+        )
+
+
+def learn(
+    label: str, expression: Expression, rows: pd.DataFrame, counts: np.ndarray
+) -> dict[str, Transform]:
+    """Fit each transform in an expression to the training rows, the innermost first."""
+    learned: dict[str, Transform] = {}
+    match expression:
+        case Call(arguments=arguments):
+            for argument in arguments:
+                learned |= learn(label, argument, rows, counts)
+        case Learning(text, name, argument, options, named_options):
+            learned |= learn(label, argument, rows, counts)
+            x = _one_column(label, argument, rows, learned)
+            try:
+                with np.errstate(all="ignore"):
+                    learned[text] = LEARNED[name](x, counts, *options, **named_options)
+            except (TypeError, ValueError) as error:
+                raise MlogitError(f"Cannot compute {label!r}: {error}.") from None
+    return learned
+
+
+def evaluate(
+    label: str, expression: Expression, rows: pd.DataFrame, learned: dict[str, Transform]
+) -> np.ndarray:
+    """Compute an expression's numbers. `label` is the piece that it belongs to, for messages."""
+    function: Any
+    match expression:
+        case float():
+            return np.full(len(rows), expression)
+        case str(column) | Declared(column):
+            if is_factor(rows[column]):
+                raise MlogitError(f"{label!r} needs numbers, but {column!r} is a factor.")
+            return rows[column].to_numpy()
+        case Call():
+            function, arguments = expression.function, expression.arguments
+        case Learning():
+            function, arguments = learned[expression.text], (expression.argument,)
+    inputs = [_one_column(label, argument, rows, learned) for argument in arguments]
+    with np.errstate(all="ignore"):
+        values = function(*inputs)
+    if not np.isfinite(values).all():
+        row = np.argwhere(~np.isfinite(values))[0, 0]
+        where = " and ".join(f"{c!r} is {rows[c].iloc[row]:g}" for c in columns_of(expression))
+        raise MlogitError(
+            f"{label!r} is not finite where {where or 'its constants are combined'}. "
+            "Drop such rows or use another transform, such as log1p."
+        )
+    return values
+
+
+def _one_column(
+    label: str, expression: Expression, rows: pd.DataFrame, learned: dict[str, Transform]
+) -> np.ndarray:
+    values = evaluate(label, expression, rows, learned)
+    if values.ndim > 1:
+        raise MlogitError(f"In {label!r}, the spline or polynomial must be the outermost call.")
+    return values

@@ -1,0 +1,123 @@
+"""Decide whether a column holds numbers or labels, or say why that would be a guess."""
+
+import re
+import unicodedata
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+
+from ..errors import MlogitError, listing, warn
+from .columns import NUMERIC, as_numbers, is_factor
+
+TEMPORAL = {"datetime64", "datetime", "date", "time", "timedelta64", "timedelta", "period"}
+CURRENCY = r"([A-Z]{0,2}[$¢-¥₠-⃀]\s?|(?:USD|EUR|GBP|JPY|CHF|CNY|INR|CAD|AUD)\s)"
+NUMBER_AS_TEXT = re.compile(rf"[-+−(']?{CURRENCY}?[-.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?\s?[%€)]?")
+MONTH = "(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
+DATE_AS_TEXT = re.compile(
+    rf"(\d+[-/.年]\d\d?[-/.月]\d+日?|{MONTH}\.? \d\d?,? \d+|\d\d?[- ]?{MONTH}[- ]?\d+)([ T]\d.*)?",
+    re.IGNORECASE,
+)
+MANY_LEVELS = 20
+
+
+def as_predictor(values: pd.Series, declared: bool, n_obs: int) -> np.ndarray | pd.Categorical:
+    """Read a predictor as numbers or as a factor. `declared` says that it is inside C()."""
+    if not declared and infer_dtype(values) in NUMERIC:
+        return as_numbers(values)
+    factor = _as_factor(values, declared, n_obs)
+    if len(factor.categories) < 2:
+        raise MlogitError(
+            f"Column {values.name!r} is constant ({listing(factor.categories)}), so it cannot be "
+            "told from the intercept. Remove it from the formula."
+        )
+    if hidden := [level for level in factor.categories if str(level).startswith("__")]:
+        raise MlogitError(  # formulaic would leave these out
+            f"Levels may not start with '__': rename {listing(hidden)} in {values.name!r}."
+        )
+    return factor
+
+
+def as_outcome(values: pd.Series, declared: bool, n_obs: int) -> pd.Categorical:
+    """Read the outcome as a factor with at least two categories."""
+    distinct = values.drop_duplicates()
+    digits = all(isinstance(v, str) and v.isascii() and v.isdigit() for v in distinct)
+    if not declared and not is_factor(values) and (digits or infer_dtype(values) in NUMERIC):
+        numbers = pd.to_numeric(distinct) if digits else distinct
+        codes = np.unique(as_numbers(numbers))
+        numbered = codes[0] in (0, 1) and (np.diff(codes) == 1).all()
+        if (codes % 1).any() or (len(codes) > MANY_LEVELS and not numbered):
+            raise MlogitError(
+                f"The outcome {values.name!r} looks continuous: {listing(codes, 5)}. Use another "
+                "model, or bin it with pd.cut. If these are labels, make it a Categorical."
+            )
+    factor = _as_factor(values, declared or digits, n_obs)
+    if len(factor.categories) < 2:
+        raise MlogitError(
+            f"The outcome {values.name!r} has one category, {listing(factor.categories)}. "
+            "It needs at least two: check how the rows were filtered."
+        )
+    return factor
+
+
+def _as_factor(values: pd.Series, declared: bool, n_obs: int) -> pd.Categorical:
+    name, kind = values.name, infer_dtype(values)
+    codes, levels = pd.factorize(values, sort=kind == "categorical")
+    most_levels = n_obs - 1 if kind == "categorical" else 0.9 * n_obs
+    if len(levels) > max(4, most_levels):
+        _check_labels(name, levels[:1000].tolist(), declared or kind == "categorical")
+        raise MlogitError(
+            f"Column {name!r} has {len(levels):,} levels among {n_obs:,} individuals "
+            f"({listing(levels[:3])}, ...), like an identifier or a measurement. Leave it out, "
+            "or recode it into a few groups."
+        )
+    labels = levels.tolist()
+    if kind == "categorical":
+        if unused := [v for v in values.cat.categories if v not in levels]:
+            warn(f"Dropped levels of {name!r} that no row uses: {listing(unused)}.")
+        return pd.Categorical.from_codes(codes, pd.Index(labels, tupleize_cols=False))
+    _check_labels(name, labels, declared)
+    _check_spelling(name, labels)
+    return pd.Categorical.from_codes(codes, pd.Index(labels)).reorder_categories(sorted(labels))
+
+
+def _check_labels(name: object, labels: list, declared: bool) -> None:
+    """Refuse dates and numbers that would otherwise pass for the labels of a factor."""
+    text = [unicodedata.normalize("NFKC", v).strip() for v in labels if isinstance(v, str)]
+    if 0 < len(text) < len(labels):
+        raise MlogitError(
+            f"Column {name!r} mixes text ({listing(text, 5)}) with other values. "
+            "Convert it with pd.to_numeric, or make it a Categorical."
+        )
+    if declared:
+        return
+    as_factor = f"If it really is a factor, make it a Categorical or write C({name})."
+    dates = sum(bool(DATE_AS_TEXT.fullmatch(v)) for v in text)
+    if infer_dtype(labels) in TEMPORAL or dates > len(labels) / 2:
+        raise MlogitError(
+            f"Column {name!r} holds dates or times ({listing(labels, 3)}). Recode it as a number, "
+            f"such as days since the first date, or as a few periods. {as_factor}"
+        )
+    # Among many labels, one that only starts with a number is a measurement too: "52 kg".
+    number = NUMBER_AS_TEXT.match if len(text) > MANY_LEVELS else NUMBER_AS_TEXT.fullmatch
+    words = [v for v in text if not number(v)]
+    if len(text) - len(words) > len(words):
+        among = f", among them {listing(words, 5)}" if words else ""
+        raise MlogitError(
+            f"Column {name!r} holds numbers read as text ({listing(text, 4)}){among}. Read the "
+            f"file with decimal=, thousands= or na_values=, or use pd.to_numeric. {as_factor}"
+        )
+
+
+def _check_spelling(name: object, labels: list) -> None:
+    spellings = defaultdict(list)
+    for label in labels:
+        key = " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split())
+        spellings[key].append(label)
+    if twins := [label for group in spellings.values() if len(group) > 1 for label in group]:
+        raise MlogitError(
+            f"Column {name!r} has labels that differ only by case or spacing: {listing(twins)}. "
+            "Unify them, as with .str.normalize('NFKC').str.strip().str.lower(), "
+            "or make it a Categorical if they differ."
+        )

@@ -1,0 +1,99 @@
+"""Centre and scale the design, term by term. The prior is set on the result.
+
+For a plain numeric predictor this subtracts the mean and divides by the standard deviation. In
+general a term's columns are made orthogonal to the terms it contains, and then scaled to a total
+variance of 1, with every level of its factors given the same weight. The result depends on no
+unit, origin or baseline level, also inside interactions.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..errors import MlogitError, listing
+from .columns import is_factor
+from .formula import Encoding, Term
+from .patterns import merge
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """x @ matrix is centred and scaled, and `terms` names the term behind each of its columns."""
+
+    matrix: np.ndarray
+    terms: tuple[str, ...]
+
+
+def standardise(
+    encoding: Encoding, patterns: pd.DataFrame, x: np.ndarray, counts: np.ndarray
+) -> Basis:
+    """Find the basis for the design x, whose rows are the patterns and hold `counts` each."""
+    factors = [name for name in patterns if is_factor(patterns[name])]
+    terms, names = encoding.terms, encoding.names
+    if not encoding.has_intercept and any(term.columns <= set(factors) for term in terms):
+        return _as_with_intercept(encoding, patterns, x, counts)
+
+    matrix = np.zeros((len(names), len(names)))
+    for term in terms:
+        own = list(term.positions)
+        used = [j for inner in _contained_in(term, terms) for j in inner.positions] + own
+        _, cell = merge(patterns[[name for name in factors if name in term.columns]])
+        share = counts / np.bincount(cell, counts)[cell] / (cell.max() + 1)
+        r = _triangle(x[:, used] * np.sqrt(share)[:, None], 1e-12, x, used, names)
+        matrix[np.ix_(used, own)] = np.linalg.inv(r)[:, -len(own) :] / np.sqrt(len(own))
+
+    z = x @ matrix
+    _triangle(z, 1e-6, x, list(range(len(names))), names)  # unrelated terms may be dependent too
+    if encoding.has_intercept:  # it becomes the log odds of the average individual
+        matrix[0, 1:] -= counts @ z[:, 1:] / counts.sum()
+    return Basis(matrix, tuple(term.name for term in terms for _ in term.positions))
+
+
+def _as_with_intercept(
+    encoding: Encoding, patterns: pd.DataFrame, x: np.ndarray, counts: np.ndarray
+) -> Basis:
+    """Give "0 + g + x" the basis of "g + x": it is the same model, and must get the same prior."""
+    twin = encoding.with_intercept(patterns)
+    twin_x = twin.matrix(patterns)
+    basis = standardise(twin, patterns, twin_x, counts)
+    size = np.linalg.norm(x, axis=0).clip(1e-300)
+    matrix = np.linalg.lstsq(x / size, twin_x @ basis.matrix, 1e-15)[0] / size[:, None]
+    return Basis(matrix, basis.terms)
+
+
+def _contained_in(term: Term, terms: tuple[Term, ...]) -> list[Term]:
+    """List the terms that use fewer of this term's columns, then earlier ones that use the same."""
+    earlier = terms[: terms.index(term)]
+    fewer = [other for other in terms if other.columns < term.columns]
+    return fewer + [other for other in earlier if other.columns == term.columns]
+
+
+def _triangle(
+    a: np.ndarray, tolerance: float, x: np.ndarray, used: list[int], names: tuple[str, ...]
+) -> np.ndarray:
+    """Give R of a's QR decomposition, refusing a column that adds nothing to those before it."""
+    r = np.zeros((a.shape[1], a.shape[1]))
+    r[: len(a)] = np.linalg.qr(a, mode="r")
+    dependent = np.flatnonzero(np.abs(np.diag(r)) <= tolerance * np.linalg.norm(r, axis=0))
+    if len(dependent):
+        raise _dependence(x, used[dependent[0]], used[: dependent[0]], names)
+    return r * np.sign(np.diag(r))[:, None]
+
+
+def _dependence(
+    x: np.ndarray, column: int, earlier: list[int], names: tuple[str, ...]
+) -> MlogitError:
+    if not x[:, column].any():
+        cause = "is zero in every row, as when a cell of an interaction is empty"
+    elif np.ptp(x[:, column]) == 0:
+        cause = "is constant, like the Intercept"
+    else:
+        unit = x / np.linalg.norm(x, axis=0).clip(1e-300)
+        shares = np.linalg.lstsq(unit[:, earlier], unit[:, column])[0]
+        others = [names[j] for j, share in zip(earlier, shares, strict=True) if abs(share) > 1e-6]
+        cause = f"can be computed from {listing(others)}"
+    return MlogitError(
+        f"The design column {names[column]!r} {cause}, so its coefficient cannot be estimated. "
+        "Remove a term or merge levels; centre a predictor that varies very little for its size."
+    )

@@ -1,0 +1,71 @@
+"""Work through rows and draws in cache-sized blocks, on all cores.
+
+Nothing larger than a block ever has an entry for each row, draw and category. The blocks do not
+depend on the number of cores, and their results are combined in order, so results repeat.
+"""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from .. import progress
+
+BLOCK = 2**17  # numbers in one block: 1 MB, to fit a core's second-level cache
+LEAST_SIDE = 64  # the fewest rows or draws in a block, for matrix products to be quick
+
+_blas = cache(ThreadpoolController)
+
+
+def slices(length: int, size: int) -> list[slice]:
+    size = max(size, 1)
+    return [slice(start, start + size) for start in range(0, max(length, 1), size)]
+
+
+def in_parallel[T, R](function: Callable[[T], R], tasks: list[T], label: str) -> list[R]:
+    """Apply a function to each task in threads, which NumPy lets run side by side."""
+    if len(tasks) == 1:
+        return [function(tasks[0])]
+    # Freeing one large array makes glibc keep freed memory, in place of asking the system for
+    # fresh pages in every block. Without this line predictions take twice as long or more.
+    np.empty(24 * BLOCK)
+    results = []
+    pool = ThreadPoolExecutor(os.cpu_count())
+    with _blas().limit(limits=1), progress.bar(label, len(tasks)) as bar:
+        try:
+            for result in pool.map(function, tasks):
+                results.append(result)
+                bar.update()
+        finally:
+            pool.shutdown(cancel_futures=True)
+    return results
+
+
+def for_each_row(
+    function: Callable[[slice], np.ndarray], n_rows: int, width: int, label: str
+) -> np.ndarray:
+    """Stack function(rows) over all rows, where one row takes `width` numbers to compute."""
+    return np.concatenate(in_parallel(function, slices(n_rows, 4 * BLOCK // width), label))
+
+
+def sum_over_rows(
+    function: Callable[[slice, slice], np.ndarray],
+    n_rows: int,
+    n_draws: int,
+    width: int,
+    label: str,
+) -> np.ndarray:
+    """Add up function(rows, draws) over all rows. Draws are the last axis of the result.
+
+    One row under one draw takes `width` numbers to compute.
+    """
+    draws_in_block = min(n_draws, max(LEAST_SIDE, BLOCK // (width * n_rows)))
+    row_blocks = slices(n_rows, max(LEAST_SIDE, BLOCK // (width * draws_in_block)))
+
+    def total(draws: slice) -> np.ndarray:
+        return np.asarray(sum(function(rows, draws) for rows in row_blocks))
+
+    return np.concatenate(in_parallel(total, slices(n_draws, draws_in_block), label), axis=-1)

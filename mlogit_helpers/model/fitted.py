@@ -1,0 +1,78 @@
+"""The fitted model: the one object that reports ask for probabilities and log-likelihoods."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from . import blocks, softmax
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Draws of the coefficients in the data's units, by (other category, design column, draw).
+
+    Its methods take rows x of a design, and put the draws on the last axis of their result.
+    """
+
+    b: np.ndarray
+
+    @classmethod
+    def of_chains(cls, b: np.ndarray) -> "Model":
+        """Lay chains of draws end to end."""
+        return cls(b.reshape(*b.shape[:2], -1))
+
+    @property
+    def n_categories(self) -> int:
+        return len(self.b) + 1
+
+    @property
+    def n_draws(self) -> int:
+        return self.b.shape[-1]
+
+    def take(self, draws: slice) -> "Model":
+        """Keep some of the draws."""
+        return Model(self.b[..., draws])
+
+    def thinned(self, most: int) -> "Model":
+        """Keep at most this many draws, evenly spaced."""
+        keep = np.linspace(0, self.n_draws - 1, min(self.n_draws, most)).astype(int)
+        return Model(np.take(self.b, keep, axis=-1))
+
+    def coefficients(self, reference: int) -> np.ndarray:
+        """Give the log odds against a reference, by (other category, design column, draw)."""
+        return softmax.against(self.b, reference)
+
+    def probabilities(self, x: np.ndarray) -> np.ndarray:
+        """Give the probabilities, by (category, row, draw)."""
+        return softmax.probabilities(x, self.b)
+
+    def log_likelihood(self, x: np.ndarray, category: np.ndarray) -> np.ndarray:
+        """Give the log probability of one category in each row, by (row, draw)."""
+        return softmax.log_probabilities(x, category, self.b)
+
+    def slopes(self, x: np.ndarray, columns: list[int], rates: np.ndarray) -> np.ndarray:
+        """Give the change in the probabilities, summed over rows, by (category, column, draw).
+
+        Each of the design's `columns` moves by itself, at its `rates`: one for each row.
+        The change is dp_k = sum over j of p_k p_j (dmu_k - dmu_j), so each pair is done once.
+        """
+        p, beta = self.probabilities(x), softmax.with_zeros(self.b[:, columns])
+        total = np.zeros(beta.shape)
+        for k in range(len(p) - 1):
+            flow = rates @ (p[k] * p[k + 1 :]) * (beta[k] - beta[k + 1 :])
+            total[k] += flow.sum(axis=0)
+            total[k + 1 :] -= flow
+        return total
+
+    def for_each_row(
+        self, function: Callable[[slice], np.ndarray], n_rows: int, label: str
+    ) -> np.ndarray:
+        """Stack function(rows), for blocks of rows small enough to take under every draw."""
+        return blocks.for_each_row(function, n_rows, self.n_categories * self.n_draws, label)
+
+    def sum_over_rows(
+        self, function: Callable[[slice, slice], np.ndarray], n_rows: int, label: str
+    ) -> np.ndarray:
+        """Add up function(rows, draws) over blocks of rows, for each block of draws."""
+        return blocks.sum_over_rows(function, n_rows, self.n_draws, len(self.b), label)

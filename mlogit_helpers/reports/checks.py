@@ -1,0 +1,88 @@
+"""Predictive checks: simulate outcomes from the draws and set them beside the observed ones."""
+
+import numpy as np
+import pandas as pd
+
+from ..design.build import Design
+from ..errors import check_whole
+from ..model.fitted import Model
+from . import subgroups, tables
+
+REPLICATES = 1000  # data sets simulated, from evenly spaced draws
+
+
+def simulate(p: np.ndarray, n: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Draw counts by (category, row, draw) for rows that hold n individuals each."""
+    if n.max() > 1:
+        drawn = rng.multinomial(n[:, None].astype(np.int64), np.moveaxis(p, 0, -1))
+        return np.moveaxis(drawn, -1, 0)
+    # One individual a row, much faster: spend a uniform number on the categories in turn.
+    left = rng.random(p.shape[1:])
+    counts, waiting = np.empty(p.shape), np.ones(left.shape, dtype=bool)
+    for k in range(len(p) - 1):
+        left -= p[k]
+        counts[k] = waiting & (left < 0)
+        waiting = left >= 0
+    counts[-1] = waiting
+    return counts
+
+
+def _replicated_totals(
+    x: np.ndarray, n: np.ndarray, group: np.ndarray, model: Model, seed: int
+) -> np.ndarray:
+    """Give simulated counts by (category, group, draw). `group` may differ by category."""
+    n_groups = group.max() + 1
+
+    def block(rows: slice, draws: slice) -> np.ndarray:
+        rng = np.random.default_rng([seed, 1, rows.start, draws.start])
+        counts = simulate(model.take(draws).probabilities(x[rows]), n[rows], rng)
+        present = np.unique(group[..., rows])
+        membership = group[..., None, rows] == present[:, None]
+        totals = np.zeros((len(counts), n_groups, counts.shape[-1]))
+        totals[:, present] = membership.astype(float) @ counts
+        return totals
+
+    return model.sum_over_rows(block, len(x), "Simulating data")
+
+
+def predictive_check(
+    design: Design, model: Model, by: str | pd.Series | None, prob: float, seed: int
+) -> pd.DataFrame:
+    summarise, split = tables.posterior(prob), subgroups.split(design, by)
+    x, n = design.x[split.pattern], split.y.sum(axis=1)
+    totals = _replicated_totals(x, n, split.group, model.thinned(REPLICATES), seed)
+    axes = [*split.axis, ("category", design.categories)]
+    table = tables.summarised(totals.swapaxes(0, 1), axes, summarise)
+    observed = np.column_stack([np.bincount(split.group, counts) for counts in split.y.T])
+    table.insert(0, "observed", observed.ravel().astype(np.int64))
+    return table
+
+
+def calibration(
+    design: Design, model: Model, bins: int | None, prob: float, seed: int
+) -> pd.DataFrame:
+    if bins is None:
+        bins = int(np.clip(design.n_obs // 40, 2, 10))
+    check_whole("bins", bins, 1, 100)
+    summarise, model = tables.posterior(prob), model.thinned(REPLICATES)
+    x, n = design.x, design.y.sum(axis=1)
+
+    def mean(rows: slice) -> np.ndarray:
+        return model.probabilities(x[rows]).mean(axis=-1).T
+
+    predicted = model.for_each_row(mean, len(x), "Predicting").T
+    bin_of = np.array([subgroups.quantile_bins(p, n, bins)[0] for p in predicted])
+    n_bins = bin_of.max() + 1
+
+    def in_bins(values: np.ndarray) -> np.ndarray:
+        """Add up values by (category, row) into totals by (category, bin)."""
+        return np.array([np.bincount(b, v, n_bins) for b, v in zip(bin_of, values, strict=True)])
+
+    size = in_bins(np.broadcast_to(n, predicted.shape))
+    _, lower, _, upper = summarise.apply(_replicated_totals(x, n, bin_of, model, seed)).T
+    counts = np.dstack([in_bins(n * predicted), in_bins(design.y.T), lower.T, upper.T])
+    index = tables.product(("category", design.categories), ("bin", range(1, n_bins + 1)))
+    shares = counts / size.clip(1)[..., None]
+    table = tables.frame(shares, index, ["predicted", "observed", "lower", "upper"])
+    table.insert(0, "n", size.ravel().astype(np.int64))
+    return table[table["n"] > 0]

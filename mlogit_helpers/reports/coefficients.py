@@ -1,0 +1,69 @@
+"""Tables of coefficients and odds ratios."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+from ..design.build import Design
+from ..model.fitted import Model
+from ..sampling.draws import Draws
+from . import tables
+from .delta_method import estimate_and_error
+
+
+def index(design: Design, reference: int) -> pd.MultiIndex:
+    return tables.product(("category", design.categories.delete(reference)), ("term", design.names))
+
+
+def summary(
+    design: Design, model: Model, draws: Draws, reference: int, prob: float
+) -> pd.DataFrame:
+    b, summarise = model.coefficients(reference), tables.posterior(prob)
+    table = tables.frame(summarise.apply(b), index(design, reference), summarise.columns)
+    table.insert(1, "sd", b.std(axis=-1, ddof=1).ravel())
+    table["p_positive"] = (b > 0).mean(axis=-1).ravel()
+    table["mcse"] = table["sd"] / np.sqrt(draws.ess_of_mean(reference))
+    return table.assign(**draws.convergence(reference))
+
+
+def z_tests(design: Design, probes: Model, reference: int) -> pd.DataFrame:
+    estimate, se = estimate_and_error(probes.coefficients(reference))
+    z = estimate / se
+    values = np.stack([estimate, se, z, 2 * ndtr(-abs(z))], axis=-1)
+    return tables.frame(values, index(design, reference), ["estimate", "se", "z", "p_value"])
+
+
+def odds_ratios(design: Design, model: Model, reference: int, prob: float) -> pd.DataFrame:
+    summarise = tables.posterior(prob)
+    with np.errstate(over="ignore"):  # an intercept far from the data can exceed any float
+        ratios = np.exp(summarise.apply(model.coefficients(reference))[..., 1:])
+    return tables.frame(ratios, index(design, reference), summarise.columns[1:])
+
+
+def pairwise_odds_ratios(design: Design, model: Model, prob: float) -> pd.DataFrame:
+    labels, n = design.categories, len(design.categories)
+    parts = [odds_ratios(design, model, versus, prob) for versus in range(n)]
+    ratios = np.full((n, n, len(design.names), 3), np.nan)
+    for versus, part in enumerate(parts):
+        ratios[np.arange(n) != versus, versus] = part.to_numpy().reshape(n - 1, -1, 3)
+    pairs = tables.product(("category", labels), ("versus", labels), ("term", design.names))
+    return tables.frame(ratios, pairs, parts[0].columns)[pairs.codes[0] != pairs.codes[1]]
+
+
+def for_paper(design: Design, model: Model, reference: int, prob: float) -> pd.DataFrame:
+    others = design.categories.delete(reference)
+    ratios = odds_ratios(design, model, reference, prob).to_numpy().reshape(len(others), -1, 3)
+    rows = {
+        term: [tables.with_interval(*cell) for cell in ratios[:, j]]
+        for j, term in enumerate(design.names)
+        if term != "Intercept"
+    }
+    notes = {
+        "Entries": f"odds ratio ({100 * prob:g}% interval)",
+        "Reference category": str(design.categories[reference]),
+        "Individuals used": f"{design.n_obs:,}",
+        "Rows dropped": f"{design.n_dropped:,}",
+    }
+    cells = [*rows.values(), *([note] * len(others) for note in notes.values())]
+    terms = pd.Index([*rows, *notes], name="term")
+    return tables.frame(cells, terms, others.rename(design.outcome))

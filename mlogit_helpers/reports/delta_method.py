@@ -1,0 +1,41 @@
+"""Standard errors for a maximum likelihood fit, through the code that serves posterior draws.
+
+In place of draws the model gets probes: the estimate, then a small step to either side of it
+along each whitened axis. Any quantity's values at the probes give its gradient, and so its error.
+"""
+
+import numpy as np
+from scipy.special import expit, logit, ndtri
+
+from ..model.fitted import Model
+from ..model.mode import Mode
+from . import tables
+
+STEP = 1e-3  # in standard errors
+
+
+def probes(mode: Mode, basis: np.ndarray) -> Model:
+    steps = STEP * np.eye(mode.b.size)
+    return Model(basis @ mode.unwhiten(np.c_[np.zeros(mode.b.size), steps, -steps]))
+
+
+def estimate_and_error(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Give a quantity's estimate and standard error from its values at the probes."""
+    up, down = np.split(values[..., 1:], 2, axis=-1)
+    return values[..., 0], np.linalg.norm(up - down, axis=-1) / (2 * STEP)
+
+
+def interval(prob: float, probability: bool) -> tables.Summariser:
+    """Summarise by a confidence interval: on the logit scale, if the quantity is a probability."""
+    z = ndtri(tables.tails(prob))
+
+    def apply(values: np.ndarray) -> np.ndarray:
+        estimate, se = estimate_and_error(values[..., None, :])
+        if probability:
+            se_of_logit = se / (estimate * (1 - estimate)).clip(1e-300)
+            ends = expit(logit(estimate) + z * se_of_logit)
+        else:
+            ends = estimate + z * se
+        return np.concatenate([estimate, ends], axis=-1)
+
+    return tables.Summariser(["estimate", "lower", "upper"], apply)

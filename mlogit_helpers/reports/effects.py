@@ -1,0 +1,107 @@
+"""Average marginal effects: change a raw column, rebuild the design, and average in each draw."""
+
+import numpy as np
+import pandas as pd
+
+from ..design.build import Design
+from ..design.columns import is_factor
+from ..design.patterns import merge
+from ..errors import MlogitError, warn
+from ..model.fitted import Model
+from . import subgroups, tables
+
+
+def draws(
+    design: Design, model: Model, by: str | pd.Series | None
+) -> tuple[np.ndarray, tables.Axes]:
+    """Give the effects by ([group,] category, term, draw), and the labels of those axes."""
+    split = subgroups.split(design, by)
+    by_group = []
+    for group in range(len(split)):
+        members = split.group == group
+        counts = split.y[members].sum(axis=1)
+        rows = design.patterns.iloc[split.pattern[members]]
+        by_group.append(_effects(design, model, rows, counts / counts.sum()))
+    terms = pd.Index(list(by_group[0]))
+    values = np.array([list(effects.values()) for effects in by_group])
+    values = values.reshape(len(split), len(terms), model.n_categories, model.n_draws)
+    values = values.swapaxes(1, 2)
+    axes = [*split.axis, ("category", design.categories), ("term", terms)]
+    return (values if split.axis else values[0]), axes
+
+
+def _effects(
+    design: Design, model: Model, rows: pd.DataFrame, share: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Give each term's effect in rows that each hold this share of the individuals."""
+    slopes = _slopes(design, model, rows, share)
+    effects = {}
+    for name in rows:
+        if name in slopes:
+            effects[name] = slopes[name]
+        else:
+            effects |= _contrasts(design, model, rows, share, name)
+    return effects
+
+
+def _contrasts(
+    design: Design, model: Model, rows: pd.DataFrame, share: np.ndarray, name: str
+) -> dict[str, np.ndarray]:
+    """Give everyone each level of a factor in turn, and compare with the first level."""
+    levels = rows[name].cat.categories
+    others, position = merge(rows.drop(columns=name))
+    share = np.bincount(position, share)
+
+    def average(level: int) -> np.ndarray:
+        others[name] = pd.Categorical.from_codes(np.full(len(others), level), levels)
+        x = design.encoding.matrix(others)
+
+        def block(rows: slice, draws: slice) -> np.ndarray:
+            return share[rows] @ model.take(draws).probabilities(x[rows])
+
+        return model.sum_over_rows(block, len(x), f"Averaging over {name} = {levels[level]}")
+
+    baseline = average(0)
+    return {f"{name}[T.{levels[i]}]": average(i) - baseline for i in range(1, len(levels))}
+
+
+def _slopes(
+    design: Design, model: Model, rows: pd.DataFrame, share: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Average the probabilities' derivatives for each numeric column, by the chain rule."""
+    numeric = [name for name in rows if not is_factor(rows[name])]
+    if not numeric:
+        return {}
+    moved, rates, cause = [], [], []  # a design column, its derivative, and the raw column
+    for name in numeric:
+        positions = [j for t in design.encoding.terms if name in t.columns for j in t.positions]
+        moved += positions
+        rates.append(share * _derivative(design, rows, name, positions).T)
+        cause += [name] * len(positions)
+    x, rate = design.encoding.matrix(rows), np.concatenate(rates)
+
+    def block(rows: slice, draws: slice) -> np.ndarray:
+        return model.take(draws).slopes(x[rows], moved, rate[:, rows])
+
+    parts = model.sum_over_rows(block, len(x), "Averaging slopes")
+    return {name: parts[:, np.array(cause) == name].sum(axis=1) for name in numeric}
+
+
+def _derivative(design: Design, rows: pd.DataFrame, name: str, positions: list[int]) -> np.ndarray:
+    """Differentiate design columns numerically, with steps that keep log(x) inside its domain."""
+    x, sd = rows[name].to_numpy(), design.patterns[name].std(ddof=0) or 1.0
+    step = np.maximum(1e-4 * np.abs(x).clip(1e-6 * sd, sd), 4 * np.spacing(np.abs(x)))
+
+    def at(values: np.ndarray) -> np.ndarray:
+        changed = rows.copy(deep=False)
+        changed[name] = values
+        return design.encoding.matrix(changed)[:, positions]
+
+    try:
+        return (at(x + step) - at(x - step)) / ((x + step) - (x - step))[:, None]
+    except MlogitError:
+        warn(
+            f"The slope of {name!r} is left blank: some values lie at the edge of a transform's "
+            "domain, like 0 under sqrt. Use another transform, such as log1p."
+        )
+        return np.full((len(x), len(positions)), np.nan)

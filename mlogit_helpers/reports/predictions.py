@@ -1,0 +1,113 @@
+"""Predicted probabilities, for given rows or along one predictor."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..design.build import Design
+from ..design.columns import is_factor
+from ..design.patterns import quantiles
+from ..errors import MlogitError, listing
+from ..model.fitted import Model
+from . import tables
+from .subgroups import MOST_VALUES
+
+MAX_VALUES = 250_000_000  # in an array that is handed over whole: 2 GB
+CURVE_POINTS = 61
+
+
+def check_size(shape: tuple[int, ...], remedy: str) -> None:
+    if (size := np.prod(shape, dtype=float)) > MAX_VALUES:
+        raise MlogitError(
+            f"That needs {size:,.0f} values, over the limit of {MAX_VALUES:,}. {remedy}"
+        )
+
+
+def predict(
+    design: Design, model: Model, data: pd.DataFrame | None, summarise: tables.Summariser
+) -> pd.DataFrame:
+    labels, x, position = design.encode(data)
+
+    def block(rows: slice) -> np.ndarray:
+        return summarise.apply(model.probabilities(x[rows])).swapaxes(0, 1)
+
+    values = model.for_each_row(block, len(x), "Predicting")
+    index = tables.crossed(labels, design.categories)
+    return tables.frame(_for_every_row(values, position), index, summarise.columns)
+
+
+def draws(
+    design: Design, model: Model, data: pd.DataFrame | None
+) -> tuple[np.ndarray, tables.Axes]:
+    """Give the probabilities by (row, category, draw), and the labels of those axes."""
+    labels, x, position = design.encode(data)
+    shape = len(labels), model.n_categories, model.n_draws
+    check_size(shape, "Pass fewer rows, or use predict().")
+    p = _for_every_row(model.probabilities(x).swapaxes(0, 1), position)
+    return p, [("row", labels), ("category", design.categories)]
+
+
+def _for_every_row(values: np.ndarray, position: np.ndarray) -> np.ndarray:
+    """Give each row the values of its pattern, and NaN to a row that has none."""
+    blank = np.full((1, *values.shape[1:]), np.nan)
+    return np.concatenate([values, blank])[position]
+
+
+def curve(
+    design: Design,
+    model: Model,
+    x: str,
+    by: str | None,
+    at: Mapping[str, Any],
+    summarise: tables.Summariser,
+) -> pd.DataFrame:
+    """Predict along x for each value of `by`, holding the rest at `at` or at typical values."""
+    varied = [x] if by is None else [by, x]
+    for name in (*varied, *at):
+        if name not in design.patterns:
+            raise MlogitError(
+                f"{name!r} is not a predictor of this model. "
+                f"Choose from {listing(design.patterns)}."
+            )
+    if x == by:
+        raise MlogitError(f"x and by are both {x!r}. Choose two different predictors.")
+
+    index = tables.product(*((name, _values(design, name, at, name == x)) for name in varied))
+    grid, notes = index.to_frame(), []
+    for name in design.patterns:
+        if name not in varied:
+            value, how = _held(design, name, at)
+            grid[name] = value
+            shown = f"{value:.6g}" if isinstance(value, float) else value
+            notes.append(f"{name} = {shown} ({how})")
+    table = predict(design, model, grid, summarise)
+    table.attrs["held"] = ", ".join(notes)
+    return table
+
+
+def _values(design: Design, name: str, at: Mapping[str, Any], along: bool) -> Any:
+    """Choose the values of a predictor that varies: finely `along` a curve, or a few curves."""
+    column = design.patterns[name]
+    if name in at:
+        return pd.unique(pd.Series(at[name]))
+    if is_factor(column):
+        return column.cat.categories
+    if along:
+        return np.linspace(column.min(), column.max(), CURVE_POINTS)
+    if column.nunique() <= MOST_VALUES:
+        return np.unique(column)
+    return np.unique(quantiles(column.to_numpy(), design.y.sum(axis=1), np.array([0.1, 0.5, 0.9])))
+
+
+def _held(design: Design, name: str, at: Mapping[str, Any]) -> tuple[Any, str]:
+    """Choose the value of a predictor that is held fixed, and say how it was chosen."""
+    column, counts = design.patterns[name], design.y.sum(axis=1)
+    if name in at:
+        if not pd.api.types.is_scalar(at[name]) and not isinstance(at[name], pd.Interval):
+            raise MlogitError(f"at holds {name!r} at one value. For several, use by={name!r}.")
+        return at[name], "as given"
+    if is_factor(column):
+        return column.cat.categories[np.bincount(column.cat.codes, counts).argmax()], "most common"
+    return np.quantile(column, 0.5, weights=counts, method="inverted_cdf").item(), "median"

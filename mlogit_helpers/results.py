@@ -1,0 +1,297 @@
+"""The fitted models that users hold. They never change, and leave the work to `reports`."""
+
+import os
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from . import storage
+from .design.build import Design
+from .design.prior import Prior, Scales
+from .errors import MlogitError
+from .model.fitted import Model
+from .model.mode import Mode
+from .model.prior import alike
+from .reports import checks, coefficients, delta_method, effects, loo, predictions, prior, tables
+from .sampling.draws import Draws
+from .sampling.verdict import Diagnosis, diagnose
+
+if TYPE_CHECKING:
+    import xarray as xr
+    from arviz_stats.utils import ELPDData
+
+SAMPLERS = {
+    "nuts": "Stan's NUTS",
+    "independence": "independence Metropolis-Hastings from the mode",
+    "prior": "direct draws from the prior alone",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Result:
+    """What the two kinds of fit share. Each supplies a model and a way to summarise it."""
+
+    design: Design
+    reference_position: int
+
+    @property
+    def categories(self) -> list:
+        """The outcome's labels, in order."""
+        return self.design.categories.tolist()
+
+    @property
+    def reference(self) -> Hashable:
+        """The category that coefficients and odds ratios are measured against."""
+        return self.categories[self.reference_position]
+
+    @property
+    def n_obs(self) -> int:
+        """The number of individuals used."""
+        return self.design.n_obs
+
+    def predict(self, data: pd.DataFrame | None = None, prob: float = 0.95) -> pd.DataFrame:
+        """Give each category's probability in each row, with its interval.
+
+        The index is (the row's own label, category). `data` defaults to the rows used in the
+        fit. A row with a blank predictor gets NaN, and an unseen level is refused.
+        """
+        summarise = self._summariser(prob, probability=True)
+        return predictions.predict(self.design, self._model, data, summarise)
+
+    def predict_along(
+        self, x: str, by: str | None = None, at: Mapping[str, Any] | None = None, prob: float = 0.95
+    ) -> pd.DataFrame:
+        """Predict along the predictor `x`, for each level of the predictor `by`.
+
+        Other predictors are held at their median or most common level, as ``.attrs["held"]``
+        says. `at` overrides those values, and may list the values for `x` and `by`. A numeric
+        `by` with over ten values takes its 10%, 50% and 90% quantiles.
+        The index is ([by,] x, category).
+        """
+        summarise = self._summariser(prob, probability=True)
+        return predictions.curve(self.design, self._model, x, by, at or {}, summarise)
+
+    def marginal_effects(
+        self, prob: float = 0.95, by: str | pd.Series | None = None
+    ) -> pd.DataFrame:
+        """Give each predictor's effect on each probability, averaged over the individuals.
+
+        For a number it is the slope per unit of the raw column; for a factor, the change from
+        its first level. The index is ([group,] category, term). `by` is a predictor's name or a
+        Series indexed like the data; a number with more than ten values is cut at its quartiles.
+        """
+        summarise = self._summariser(prob, probability=False)
+        return tables.summarised(*effects.draws(self.design, self._model, by), summarise)
+
+    @property
+    def _model(self) -> Model:
+        raise NotImplementedError
+
+    def _summariser(self, prob: float, probability: bool) -> tables.Summariser:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit(_Result):
+    """A fitted model, as returned by :func:`fit` and :func:`load`. It never changes.
+
+    Tables of probabilities and effects have the columns ``mean, lower, median, upper``. Every
+    interval is central, and holds the share `prob` of the posterior.
+
+    Attributes
+    ----------
+    design : Design
+        The data that the fit used.
+    draws : Draws
+        The sampler's output.
+    prior : Prior or None
+        None is the flat prior.
+    separation : str or None
+        What is separated in the data, if anything.
+
+    Examples
+    --------
+    >>> fit = mh.fit("prog ~ ses + write", mh.load_students(), seed=1)
+    >>> fit.reference, fit.n_obs, fit.sampler, fit.diagnose().ok
+    ('academic', 200, 'nuts', True)
+    >>> bool(fit.odds_ratios().loc[("vocation", "write"), "upper"] < 1)
+    True
+    >>> new = pd.DataFrame({"ses": ["high"], "write": [65]}, index=["new student"])
+    >>> fit.predict(new)["mean"].idxmax()
+    ('new student', 'academic')
+    """
+
+    prior: Prior | None
+    scales: Scales
+    draws: Draws
+    separation: str | None
+
+    @property
+    def sampler(self) -> str:
+        """Which sampler ran: "nuts", "independence" or "prior"."""
+        return self.draws.sampler
+
+    @property
+    def idata(self) -> "xr.DataTree":
+        """The fit as an ArviZ DataTree.
+
+        ``posterior["b"]`` has the dimensions (chain, draw, term, category), in the data's units.
+        ``log_likelihood``, ``posterior_predictive`` and ``observed_data`` hold a variable ``y``
+        with an entry per individual, computed when read; outcomes are positions in `categories`.
+        """
+        from .reports.inference_data import build
+
+        density = alike(self.scales.sd, self.scales.term, len(self.categories))
+        return build(self.design, self._model, self.draws, self.reference_position, density)
+
+    def with_reference(self, category: Hashable) -> "Fit":
+        """Report the same draws against another category, without sampling again."""
+        return replace(self, reference_position=self.design.position(category))
+
+    def diagnose(self) -> Diagnosis:
+        """Check R-hat, effective sample sizes and divergences. The verdict has ``.ok``."""
+        return diagnose(self.draws, self.reference_position)
+
+    def summary(self, prob: float = 0.95) -> pd.DataFrame:
+        """Summarise the coefficients, which are log odds against the reference.
+
+        The index is (category, term). The columns are ``mean, sd, lower, median, upper``;
+        ``p_positive``, the probability of being above zero; ``mcse``, the Monte Carlo error of
+        the mean; and ``ess_bulk, ess_tail, r_hat``.
+        """
+        reference = self.reference_position
+        return coefficients.summary(self.design, self._model, self.draws, reference, prob)
+
+    def odds_ratios(self, prob: float = 0.95, pairwise: bool = False) -> pd.DataFrame:
+        """Give ``lower, median, upper`` of exp(coefficient), indexed by (category, term).
+
+        With `pairwise`, every category is set against every other: (category, versus, term).
+        """
+        if pairwise:
+            return coefficients.pairwise_odds_ratios(self.design, self._model, prob)
+        return coefficients.odds_ratios(self.design, self._model, self.reference_position, prob)
+
+    def table(self, prob: float = 0.95) -> pd.DataFrame:
+        """Lay out the odds ratios for a paper, as text: terms down, categories across.
+
+        The last rows state the interval, the reference, and the individuals used.
+        """
+        return coefficients.for_paper(self.design, self._model, self.reference_position, prob)
+
+    def prior_summary(self) -> pd.Series:
+        """Give the prior sd of each term's coefficients in the data's units. Their means are 0."""
+        return prior.sd_in_data_units(self.design, self.scales)
+
+    def predict_draws(self, data: pd.DataFrame | None = None) -> "xr.DataArray":
+        """Give the draws behind :meth:`predict`, by (chain, draw, row, category)."""
+        return self._labelled(*predictions.draws(self.design, self._model, data))
+
+    def marginal_effect_draws(self, by: str | pd.Series | None = None) -> "xr.DataArray":
+        """Give the draws of :meth:`marginal_effects`: (chain, draw, [group,] category, term)."""
+        return self._labelled(*effects.draws(self.design, self._model, by))
+
+    def predictive_check(
+        self, by: str | pd.Series | None = None, prob: float = 0.95
+    ) -> pd.DataFrame:
+        """Set each category's ``observed`` count beside counts simulated from 1,000 draws.
+
+        The index is ([group,] category), with `by` as in :meth:`marginal_effects`. On a fit with
+        ``prior_only=True`` this is a prior predictive check.
+        """
+        return checks.predictive_check(self.design, self._model, by, prob, self.draws.seed)
+
+    def calibration(self, bins: int | None = None, prob: float = 0.95) -> pd.DataFrame:
+        """Bin individuals by their predicted probability of each category, in the fitted data.
+
+        For each (category, bin): ``n`` individuals, the ``predicted`` and ``observed`` shares,
+        and the ``lower`` and ``upper`` ends of that share in data simulated from the model.
+        There are up to ten bins by default, of about forty individuals or more.
+        """
+        return checks.calibration(self.design, self._model, bins, prob, self.draws.seed)
+
+    def loo(self) -> "ELPDData":
+        """Estimate leave-one-individual-out predictive accuracy by PSIS, as ArviZ's ELPDData."""
+        if self.sampler == "prior":
+            raise MlogitError("LOO needs a posterior. Fit again without prior_only=True.")
+        r_eff = self.draws.ess_of_mean(self.reference_position).mean() / self._model.n_draws
+        return loo.loo(self.design, self._model, r_eff)
+
+    def save(self, path: str | os.PathLike) -> None:
+        """Write the draws, and the rows and columns used, to one NetCDF file for :func:`load`."""
+        storage.write(storage.Parts(**vars(self)), path)
+
+    def __repr__(self) -> str:
+        chains, draws = self.draws.b.shape[2:]
+        lines = {
+            "Formula": self.design.formula,
+            "Reference": self.reference,
+            "Rows": self.design.describe(),
+            "Prior": prior.describe(self.design, self.scales),
+            "Sampler": f"{SAMPLERS[self.sampler]}, {chains} chains of {draws:,} draws",
+            "Separation": self.separation,
+            "Verdict": self.diagnose(),
+        }
+        return _printout(lines)
+
+    @property
+    def _model(self) -> Model:
+        return Model.of_chains(self.draws.b)
+
+    def _summariser(self, prob: float, probability: bool) -> tables.Summariser:
+        return tables.posterior(prob)
+
+    def _labelled(self, values: np.ndarray, axes: tables.Axes) -> "xr.DataArray":
+        from .reports.inference_data import labelled
+
+        return labelled(values, self.draws.n_chains, axes)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MleFit(_Result):
+    """A maximum likelihood fit, as returned by :func:`fit_mle`.
+
+    Its tables are indexed like those of :class:`Fit`, and have the columns
+    ``estimate, lower, upper``. Intervals are confidence intervals by the delta method, on the
+    logit scale for probabilities.
+
+    Attributes
+    ----------
+    log_likelihood : float
+        At the estimate, summed over individuals.
+    """
+
+    mode: Mode
+    log_likelihood: float
+
+    def summary(self) -> pd.DataFrame:
+        """Give each coefficient's ``estimate, se, z`` and two-sided ``p_value``."""
+        return coefficients.z_tests(self.design, self._model, self.reference_position)
+
+    def __repr__(self) -> str:
+        lines = {
+            "Formula": self.design.formula,
+            "Reference": self.reference,
+            "Rows": self.design.describe(),
+            "Log likelihood": f"{self.log_likelihood:.4f}",
+        }
+        return _printout(lines)
+
+    @property
+    def _model(self) -> Model:
+        return delta_method.probes(self.mode, self.design.basis.matrix)
+
+    def _summariser(self, prob: float, probability: bool) -> tables.Summariser:
+        return delta_method.interval(prob, probability)
+
+
+def _printout(lines: dict[str, object]) -> str:
+    """Align the values beside their headings, leaving out those that are None."""
+    width = max(map(len, lines)) + 2
+    return "\n".join(
+        f"{heading + ':':<{width}}" + str(value).replace("\n", "\n" + " " * width)
+        for heading, value in lines.items()
+        if value is not None
+    )

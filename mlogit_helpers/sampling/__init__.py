@@ -1,0 +1,1 @@
+"""The samplers, the choice among them, and the verdict on their draws."""

@@ -1,0 +1,209 @@
+"""All contact with CmdStan: find it, compile each program once, and run the chains."""
+
+import hashlib
+import logging
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import platformdirs
+
+from .. import progress
+from ..errors import MlogitError, listing
+
+if TYPE_CHECKING:
+    from cmdstanpy import CmdStanModel
+
+OPTIMISED = ("whitened", "working")  # written to gain from the Stan compiler's --O1
+DIGITS = 12  # of each number in CmdStan's output
+
+
+def stan_file(program: str = "multinomial") -> Path:
+    """Give the path of one of the book's Stan programs.
+
+    Parameters
+    ----------
+    program : {"multinomial", "softmax", "whitened", "working"}
+        The teaching program; one with independent priors and an optional reference; the
+        teaching program rearranged for speed; or the program behind :func:`fit`.
+
+    Examples
+    --------
+    >>> "categorical_logit" in mh.stan_file().read_text()
+    True
+    """
+    folder = Path(str(files("mlogit_helpers.stan")))
+    programs = sorted(path.stem for path in folder.glob("*.stan"))
+    if program not in programs:
+        raise MlogitError(
+            f"The programs are {listing(programs)}, not {program!r}. "
+            "Give a file of your own as a pathlib.Path."
+        )
+    return folder / f"{program}.stan"
+
+
+def stan_model(program: str | Path = "multinomial") -> "CmdStanModel":
+    """Give a Stan program as a plain CmdStanPy model, compiled once into the user's cache.
+
+    Parameters
+    ----------
+    program : str or pathlib.Path
+        A name as for :func:`stan_file`, or the path of a self-contained program of your own.
+
+    Examples
+    --------
+    >>> mh.stan_model("whitened").name
+    'whitened'
+    """
+    from cmdstanpy import CmdStanModel
+
+    compiled = executable(program)
+    # CmdStanPy 2 compiles beside the source unless it finds the executable there already.
+    source = compiled.with_name(compiled.name.removesuffix(".exe") + ".stan")
+    return CmdStanModel(stan_file=source, exe_file=compiled)
+
+
+def executable(program: str | Path) -> Path:
+    """Give the compiled program, from a cache keyed by its text and by the toolchain."""
+    from filelock import FileLock
+
+    source = program if isinstance(program, Path) else stan_file(program)
+    cmdstan, optimise = _find_cmdstan(), program in OPTIMISED
+    makefiles = [cmdstan / "makefile", *cmdstan.glob("make/local")]
+    recipe = [source.name, optimise, str(cmdstan), *(f.read_bytes() for f in [source, *makefiles])]
+    cache = os.environ.get("MLOGIT_CACHE") or platformdirs.user_cache_dir("mlogit_helpers")
+    folder = Path(cache).absolute() / hashlib.sha256(repr(recipe).encode()).hexdigest()[:16]
+    target = folder / (source.stem + (".exe" if os.name == "nt" else ""))
+    if target.exists():
+        return target
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise MlogitError(f"{error}. Set MLOGIT_CACHE to a folder you can write to.") from None
+    message = f"Compiling {source.name}. This takes about a minute, and happens once."
+    with progress.notice(message), FileLock(folder / "lock"):
+        if not target.exists():  # or another process compiled it while this one waited
+            shutil.copyfile(source, folder / source.name)
+            _compile(source, target, cmdstan, optimise)
+    return target
+
+
+def _find_cmdstan() -> Path:
+    import cmdstanpy
+
+    beside_python = Path(sys.prefix, "bin", "cmdstan")
+    if not os.environ.get("CMDSTAN") and beside_python.is_dir():  # conda, not activated
+        cmdstanpy.set_cmdstan_path(str(beside_python))
+    try:
+        return Path(cmdstanpy.cmdstan_path()).resolve()
+    except ValueError:
+        raise MlogitError(
+            "Sampling needs CmdStan, which was not found. Install it with `conda install -c "
+            "conda-forge cmdstan` or `python -m cmdstanpy.install_cmdstan`, or set the "
+            "environment variable CMDSTAN to its folder."
+        ) from None
+
+
+def _compile(source: Path, target: Path, cmdstan: Path, optimise: bool) -> None:
+    import cmdstanpy
+
+    options: dict[str, Any] = {"stanc_options": {"O1": True} if optimise else {}}
+    for compiler in cmdstan.parent.glob("*-conda-*-c++"):  # conda's CmdStan needs conda's tools
+        options["cpp_options"] = {"CXX": str(compiler)}
+        os.environ.setdefault("MAKE", str(cmdstan.parent / "make"))
+    with tempfile.TemporaryDirectory() as folder:
+        copy = shutil.copyfile(source, Path(folder, source.name))
+        try:
+            built = _supervise(lambda: cmdstanpy.compile_stan_file(copy, **options), folder)
+        except ValueError as error:
+            raise MlogitError(
+                f"{source.name} did not compile. That needs make, a C++ compiler and 2 GB of "
+                f"memory. The log ends:\n{str(error)[-1500:]}"
+            ) from None
+        os.replace(shutil.copy(built, target.with_suffix(".partial")), target)
+
+
+def sample(
+    program: str, data: dict[str, Any], n_columns: int, **settings: Any
+) -> tuple[np.ndarray, list[str]]:
+    """Run CmdStanPy's `sample`. Give the output by (column, chain, iteration), and its names.
+
+    The warm-up is included. `n_columns`, about the number of parameters, serves the progress bar.
+    """
+    from cmdstanpy import CmdStanModel, write_stan_json
+
+    model = CmdStanModel(exe_file=executable(program))
+    iterations = settings["chains"] * (settings["iter_warmup"] + settings["iter_sampling"])
+    expected_bytes = iterations * n_columns * (DIGITS + 3)
+    settings |= {"save_warmup": True, "sig_figs": DIGITS, "show_progress": False}
+    settings["parallel_chains"] = min(settings["chains"], max(4, os.cpu_count() or 1))
+
+    with tempfile.TemporaryDirectory() as folder, progress.bar("Sampling", expected_bytes) as bar:
+        data_file = os.path.join(folder, "data.json")
+        write_stan_json(data_file, data)
+
+        def run() -> Any:
+            return model.sample(data_file, output_dir=folder, **settings)
+
+        def report() -> None:
+            written = sum(file.stat().st_size for file in Path(folder).glob("*.csv"))
+            bar.update(min(written, expected_bytes) - bar.n)
+
+        try:
+            result = _supervise(run, folder, report)
+        except RuntimeError as error:
+            raise MlogitError(f"Stan failed. {str(error)[:1500]}") from None
+        return result.draws(inc_warmup=True).T, list(result.column_names)
+
+
+def _supervise[T](
+    work: Callable[[], T], folder: str, report: Callable[[], None] = lambda: None
+) -> T:
+    """Do work that starts processes on files in `folder`, and stop them all on Ctrl-C.
+
+    Left to itself, an interrupted CmdStanPy lets them run on, and even starts the waiting chains.
+    """
+    with _without_logging(), ThreadPoolExecutor(1) as pool:
+        job = pool.submit(work)
+        try:
+            while wait([job], timeout=0.5).not_done:
+                report()
+        finally:
+            while not job.done():
+                _stop_processes(folder)
+                wait([job], timeout=0.02)
+        return job.result()
+
+
+def _stop_processes(folder: str) -> None:
+    """Stop this process's children that work in the folder, and whatever they have started."""
+    import psutil
+
+    for child in psutil.Process().children():
+        with suppress(psutil.NoSuchProcess):
+            if any(Path(folder).name in argument for argument in child.cmdline()):
+                for process in [child, *child.children(recursive=True)]:
+                    with suppress(psutil.NoSuchProcess):
+                        process.terminate()
+
+
+@contextmanager
+def _without_logging() -> Iterator[None]:
+    """Silence CmdStanPy. Unlike its own disable_logging, this may overlap in several threads."""
+
+    def reject(record: logging.LogRecord) -> bool:
+        return False
+
+    logging.getLogger("cmdstanpy").addFilter(reject)
+    try:
+        yield
+    finally:
+        logging.getLogger("cmdstanpy").removeFilter(reject)

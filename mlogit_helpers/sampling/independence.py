@@ -1,0 +1,73 @@
+"""The large-data sampler: independence Metropolis-Hastings with proposals from the mode.
+
+With many individuals per coefficient the posterior is close to normal. Proposals then need not
+depend on the chain's position, so their exact likelihoods can all be computed at once.
+"""
+
+import numpy as np
+
+from ..model.mode import Mode
+from ..model.posterior import Posterior
+from .draws import Draws, Request
+
+WARMUP = 20  # a chain forgets its start at its first accepted proposal
+PILOT = 128  # proposals that the pilot tries
+LEAST_ACCEPTANCE = 0.6
+TAIL = 4.0  # standard deviations from the mode at which the tails are probed
+MOST_TAIL_EXCESS = 2.5  # log of posterior over proposal density there, relative to the mode
+
+
+def degrees_of_freedom(size: int) -> int:
+    """Choose a nearly normal Student t. Far out, its tails are heavier than any posterior here."""
+    return 10 + 8 * size
+
+
+def propose(size: int, count: int, rng: np.random.Generator) -> np.ndarray:
+    df = degrees_of_freedom(size)
+    return rng.standard_normal((size, count)) / np.sqrt(rng.chisquare(df, count) / df)
+
+
+def log_weights(posterior: Posterior, mode: Mode, z: np.ndarray) -> np.ndarray:
+    """Give the log of posterior over proposal density, up to a constant, for each column of z."""
+    df = degrees_of_freedom(len(z))
+    log_proposal = -(df + len(z)) / 2 * np.log1p((z**2).sum(axis=0) / df)
+    return posterior.log_density(mode.unwhiten(z), "Sampling") - log_proposal
+
+
+def pilot(request: Request, mode: Mode, rng: np.random.Generator) -> str | None:
+    """Say why this sampler does not suit the posterior, or give None if it does.
+
+    A skewed coefficient has a tail that proposals seldom reach. The chains would look healthy
+    and miss it, so both tails of every coefficient, in the data's units, are probed directly.
+    """
+    trial = log_weights(request.posterior, mode, propose(mode.b.size, PILOT, rng))
+    if not _acceptance(trial) >= LEAST_ACCEPTANCE:
+        return f"too few proposals are accepted (under {LEAST_ACCEPTANCE:.0%} in a pilot)"
+    axes = (request.basis @ mode.root.reshape(*mode.b.shape, -1)).reshape(mode.b.size, -1).T
+    axes = TAIL * axes / np.linalg.norm(axes, axis=0)
+    centre, *tails = log_weights(request.posterior, mode, np.c_[np.zeros(len(axes)), axes, -axes])
+    if not max(tails) - centre <= MOST_TAIL_EXCESS:
+        return "the posterior has a longer tail than the proposals"
+    return None
+
+
+def _acceptance(log_weights: np.ndarray) -> float:
+    """Estimate the acceptance rate: the smaller of two weights, on average, over their mean."""
+    weights = np.sort(np.exp(log_weights - log_weights.max()))
+    larger = np.arange(len(weights))[::-1]  # for each weight, how many others exceed it
+    return np.average(weights, weights=larger) / weights.mean()
+
+
+def sample(request: Request, mode: Mode, rng: np.random.Generator) -> Draws:
+    """Walk through the proposals, moving to each with probability min(1, its weight / ours)."""
+    length = WARMUP + request.draws
+    z = propose(mode.b.size, request.chains * length, rng)
+    weights = log_weights(request.posterior, mode, z).tolist()
+    handicap = rng.standard_exponential(len(weights)).tolist()  # minus the log of a uniform
+    state = list(range(len(weights)))  # which proposal the chain stands on, at each iteration
+    for i in range(len(weights)):
+        starts_chain = i % length == 0
+        if not starts_chain and weights[i] + handicap[i] < weights[state[i - 1]]:
+            state[i] = state[i - 1]
+    accepted = np.equal(state, range(len(state))).reshape(request.chains, length)
+    return request.keep("independence", mode.unwhiten(z[:, state]), {"accepted": accepted})

@@ -1,0 +1,37 @@
+// The program behind mh.fit: whitened.stan with a general prior, which comes as data.
+data {
+  int<lower=2> K;                         // categories; the first is the reference
+  int<lower=1> N;                         // distinct rows of the design
+  int<lower=1> D;                         // columns of the design
+  matrix[N, D] x;                         // the design, centred and scaled
+  vector<lower=0>[N] n;                   // individuals in each row
+  matrix[D, K - 1] xy;                    // the sum of the individuals' rows in each category
+  matrix[D, K - 1] m;                     // the coefficients are b = m + L z
+  array[K - 1] matrix[D, D * (K - 1)] L;  // cut by category
+  vector[D * (K - 1)] u_mode;             // the prior is on u = u_mode + R z
+  matrix[D * (K - 1), D * (K - 1)] R;
+}
+transformed data {
+  vector[K - 1] ones = rep_vector(1, K - 1);
+  real safe = 700 ^ 2 / max(rows_dot_self(x));  // exp(x * b) is finite if sum(b^2) < safe
+}
+parameters {
+  vector[D * (K - 1)] z;
+}
+model {
+  matrix[D, K - 1] b;
+  for (k in 1 : (K - 1)) {
+    b[ : , k] = m[ : , k] + L[k] * z;
+  }
+
+  target += -0.5 * dot_self(u_mode + R * z);
+
+  target += sum(xy .* b);
+  if (sum(square(b)) < safe) {
+    target += -dot_product(n, log1p(exp(x * b) * ones));
+  } else {
+    for (i in 1 : N) {
+      target += -n[i] * log1p_exp(log_sum_exp(x[i] * b));
+    }
+  }
+}

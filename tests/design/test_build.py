@@ -1,0 +1,261 @@
+"""Data as people really have them: each gives the clean result or a refusal naming the cause."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from pandas.testing import assert_frame_equal
+
+import mlogit_helpers as mh
+from mlogit_helpers.design import formula
+
+MODEL = "y ~ x + g"
+
+
+def estimates(data, model=MODEL, **options):
+    return mh.fit_mle(model, data, **options).summary()
+
+
+def test_the_reference_is_named_in_the_output(small):
+    fit = mh.fit_mle(MODEL, small, reference="c")
+    assert fit.summary().index.unique("category").tolist() == ["a", "b"]
+    assert_allclose(fit.summary().loc["a", "estimate"], -estimates(small).loc["c", "estimate"])
+    assert "Reference:      c" in repr(fit)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [0, 3, 6],
+        [1.0, 2.0, 3.0],
+        ["1", "2", "3"],
+        ["B+", "B-", "n/a"],
+        ["$5-$10", "<b>", "徒歩, 自転車"],
+    ],
+)
+def test_outcome_labels_keep_their_type_and_order(small, labels):
+    fit = mh.fit(
+        MODEL, small.assign(y=small["y"].map(dict(zip("abc", labels, strict=True)))), seed=1
+    )
+    assert fit.categories == labels
+    assert [type(label) for label in fit.categories] == [type(label) for label in labels]
+    assert fit.predict().index.unique("category").tolist() == labels
+    assert_allclose(fit.summary(), mh.fit(MODEL, small, seed=1).summary())
+
+
+def test_booleans_and_a_categoricals_own_order(small):
+    assert mh.fit(MODEL, small.assign(y=small["y"] == "a"), seed=1).categories == [False, True]
+    ordered = small.assign(y=pd.Categorical(small["y"], list("cab")), g=small["g"] == "v")
+    assert estimates(ordered).index.tolist()[:3] == [
+        ("a", "Intercept"),
+        ("a", "x"),
+        ("a", "g[T.True]"),
+    ]
+
+
+@pytest.mark.parametrize("column", ["y", "g"])
+def test_unused_levels_are_dropped_with_a_warning(small, column):
+    declared = small.astype({column: pd.CategoricalDtype(["ghost", *sorted(set(small[column]))])})
+    with pytest.warns(mh.MlogitWarning, match=f"'{column}' that no row uses: 'ghost'"):
+        assert_frame_equal(estimates(declared), estimates(small))
+
+
+def test_only_rows_with_blanks_in_used_columns_are_dropped(small):
+    extra = pd.DataFrame(
+        {"y": ["a", None, "b", "c"], "x": [np.nan, 1, np.nan, 2], "g": [*"uvu", " "]}
+    )
+    data = pd.concat([small, extra]).assign(unused=np.nan)  # the index repeats, too
+    with pytest.warns(mh.MlogitWarning, match="4 of 16 rows.*'y': 1, 'x': 2, 'g': 1"):
+        fit = mh.fit_mle(MODEL, data)
+    assert_frame_equal(fit.summary(), estimates(small))
+    assert "12 used, 4 dropped" in repr(fit)
+
+
+def test_a_numeric_outcome_with_blanks(small):
+    data = pd.concat(
+        [small.assign(y=small["y"].map({"a": 1.0, "b": 2.0, "c": 3.0})), small[:1].assign(y=np.nan)]
+    )
+    with pytest.warns(mh.MlogitWarning, match="'y': 1"):
+        table = estimates(data, reference=1)
+    assert table.index.unique("category").tolist() == [2.0, 3.0]
+    assert_allclose(table, estimates(small))
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda d: d.convert_dtypes(),
+        lambda d: d.convert_dtypes(dtype_backend="pyarrow"),
+        lambda d: d.astype({"x": "float32"}),
+        lambda d: d.astype({"x": "uint8"}),
+        lambda d: d.astype(object),
+        lambda d: d.set_index(["g", "x"], drop=False),
+    ],
+)
+def test_storage_types_change_nothing(small, convert):
+    assert_frame_equal(estimates(convert(small)), estimates(small))
+    blank = convert(small).copy()
+    blank.iloc[0, 2] = None
+    with pytest.warns(mh.MlogitWarning, match="'g': 1"):
+        assert_frame_equal(estimates(blank, "y ~ g"), estimates(small[1:], "y ~ g"))
+    fit = mh.fit_mle(MODEL, small)
+    assert_allclose(fit.predict(blank)[3:], fit.predict()[3:])
+
+
+@pytest.mark.parametrize(
+    ("model", "changes", "message"),
+    [
+        (MODEL, {"y": "a"}, "'y' has one category"),
+        (MODEL, {"y": np.linspace(0, 1, 12)}, "'y' looks continuous"),
+        (MODEL, {"y": range(12)}, "'y' has 12 levels"),
+        (MODEL, {"x": np.nan}, "no complete rows.*'x': 12"),
+        (MODEL, {"x": [np.inf, *range(11)]}, "'x' is inf in rows 0"),
+        ("y ~ log(x)", {"x": range(12)}, r"'log\(x\)' is not finite where 'x' is 0"),
+        (
+            MODEL,
+            {"x": ["52,5", "48,0", "61,2"] * 4},
+            "'x' holds numbers read as text.*'52,5'.*decimal=",
+        ),
+        (MODEL, {"x": [f"1,{i}00" for i in range(10)] + ["900", "800"]}, "'1,000'.*thousands="),
+        (MODEL, {"x": [*"123123123", "4", "5", "."]}, r"among them '\.'.*na_values="),
+        (MODEL, {"x": [*range(11), "."]}, r"'x' mixes text \('\.'\)"),
+        (MODEL, {"g": ["Low", "low ", "high"] * 4}, "'g'.*case or spacing: 'Low', 'low '"),
+        (MODEL, {"y": ["A", "a", "b"] * 4}, "'y'.*case or spacing: 'A', 'a'"),
+        (MODEL, {"x": pd.date_range("2020", periods=12)}, "'x' holds dates.*days since"),
+        (MODEL, {"x": ["2020-01-05", "2020-02-05"] * 6}, "'x' holds dates"),
+        (MODEL, {"g": [f"id{i}" for i in range(12)]}, "'g' has 12 levels.*identifier.*recode"),
+        (MODEL, {"x": ["Jan 05, 2020", "5-Feb-2020"] * 6}, "'x' holds dates"),
+        (MODEL, {"x": ["￥1,000", "R$ 20", "CHF 5"] * 4}, "numbers read as text"),
+        (MODEL, {"g": ["u", "__other__"] * 6}, "rename '__other__'"),
+        ("y ~ C(x)", {}, "'x' has 12 levels"),
+        ("y ~ x + x2", {"x2": np.arange(2.0, 26, 2)}, "'x2' can be computed from 'x',"),
+        ("y ~ x + one", {"one": 0.1}, "'one' is constant"),
+        (MODEL, {"g": "u"}, "'g' is constant"),
+        ("y ~ g * h", {"h": [*"pqpqpq", *"pppppp"]}, r"'g\[T.v\]:h\[T.q\]' is zero in every row"),
+        (
+            "y ~ g * h",
+            {"h": [*"pppppp", *"pqpqpq"]},
+            r"'g\[T.v\]:h\[T.q\]' can be computed from 'h\[T.q\]'",
+        ),
+        ("y ~ Intercept", {"Intercept": range(12)}, "Rename"),
+    ],
+)
+def test_refusals_name_the_column_values_and_remedy(small, model, changes, message):
+    with pytest.raises(mh.MlogitError, match=message):
+        mh.fit(model, small.assign(**changes))
+
+
+def test_whole_number_scores_are_a_continuous_outcome(students):
+    with pytest.raises(mh.MlogitError, match="looks continuous"):
+        mh.fit_mle("write ~ ses", students)
+    text = students.astype({"write": str})
+    with pytest.raises(mh.MlogitError, match="looks continuous"):
+        mh.fit_mle("write ~ ses", text)
+    with pytest.raises(mh.MlogitError, match=r"among them '\.'"):
+        mh.fit_mle("write ~ ses", text.assign(write=[*text["write"][:-1], "."]))
+
+
+def test_numbers_with_a_unit_do_not_become_a_factor(students):
+    with pytest.raises(mh.MlogitError, match=r"numbers read as text.*points"):
+        mh.fit_mle("prog ~ write", students.assign(write=students["write"].map("{} points".format)))
+
+
+def test_real_factors_can_be_declared(small):
+    plain = estimates(small)
+    digits = small.assign(g=small["g"].map({"u": "1", "v": "2"}))
+    assert_allclose(estimates(digits, "y ~ x + C(g)"), plain)
+    assert estimates(digits.astype({"g": int}), "y ~ x + C(g)").index[2] == ("b", "C(g)[T.2]")
+    genotypes = small.assign(g=pd.Categorical(small["g"].map({"u": "AA", "v": "Aa"})))
+    assert_allclose(estimates(genotypes), plain)
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda text: text.replace("x", "x "), "no column 'x'.*'y', 'x ', 'g'.*nearest is 'x '"),
+        (lambda text: text.replace("x", "XX"), "nearest is 'XX'"),
+        (lambda text: text.replace(",", ";"), "'y;x;g'.*sep="),
+        (lambda text: "Survey of 2020,,\n" + text, "'Survey of 2020'.*skiprows"),
+        (lambda text: "Survey of 2020\n" + text, "'Survey of 2020'.*skiprows"),
+    ],
+)
+def test_a_missing_column_shows_what_was_found(small, edit, message):
+    x = small["x"]  # noqa: F841 (the caller's variable must not be picked up)
+    with pytest.raises(mh.MlogitError, match=message):
+        mh.fit(MODEL, pd.read_csv(io.StringIO(edit(small.to_csv(index=False)))))
+
+
+def test_two_columns_of_one_name_are_refused(small):
+    with pytest.raises(mh.MlogitError, match="Several columns are named 'x'"):
+        mh.fit(MODEL, pd.concat([small, small[["x"]]], axis=1))
+
+
+@pytest.mark.parametrize("model", [MODEL, "y ~ x * g", "y ~ center(x) + g", "y ~ cr(x, df=2)"])
+@pytest.mark.parametrize("change", [lambda x: x * 1e9, lambda x: x + 1e9, lambda x: x * 1e-9])
+def test_units_and_origin_change_no_probability(students, model, change):
+    data = students.rename(columns={"prog": "y", "write": "x", "ses": "g"})
+    plain, moved = mh.fit_mle(model, data), mh.fit_mle(model, data.assign(x=change(data["x"])))
+    assert_allclose(moved.predict()["estimate"], plain.predict()["estimate"], atol=1e-6)
+    unit = change(2.0) - change(1.0)
+    slopes = [fit.marginal_effects()["estimate"].xs("x", level="term") for fit in (plain, moved)]
+    assert_allclose(slopes[1] * unit, slopes[0], atol=1e-5)
+
+
+@given(
+    st.lists(st.integers(0, 3), min_size=200, max_size=200).filter(
+        lambda n: sum(map(bool, n)) > 120
+    ),
+    st.sampled_from(
+        ["center(write)", "scale(write)", "poly(write, 2)", "bs(write, df=4)", "cr(write)"]
+    ),
+)
+def test_counts_equal_repeated_rows(counts, term):
+    data = mh.load_students().assign(n=counts)
+    repeated = data.loc[data.index.repeat(counts)]
+    counted = mh.fit(f"prog ~ {term}", data, counts="n", prior_only=True, seed=1)
+    expanded = mh.fit(f"prog ~ {term}", repeated, prior_only=True, seed=1)
+    assert counted.n_obs == expanded.n_obs == sum(counts)
+    assert_allclose(counted.design.x, expanded.design.x)
+    assert_allclose(counted.design.y, expanded.design.y)
+    assert_allclose(counted.prior_summary(), expanded.prior_summary())
+
+
+@pytest.mark.parametrize(("count", "shown"), [(-1, "-1"), (0.5, "0.5"), (np.nan, "blanks")])
+def test_counts_must_be_frequencies(small, count, shown):
+    with pytest.raises(mh.MlogitError, match=f"'n' holds {shown}.*survey weights"):
+        mh.fit(MODEL, small.assign(n=[count] + [1] * 11), counts="n")
+
+
+def test_a_billion_individuals_are_not_expanded(small):
+    fit = mh.fit(MODEL, small.assign(n=10**8), counts="n", seed=1)
+    summary, mle = fit.summary(), estimates(small)
+    assert fit.n_obs == 12 * 10**8
+    assert (abs(summary["mean"] - mle["estimate"]) < 5 * summary["mcse"]).all()
+    assert_allclose(summary["sd"], mle["se"] / 1e4, rtol=0.1)
+    assert fit.predictive_check()["observed"].tolist() == [4 * 10**8] * 3
+    assert fit.idata["log_likelihood"].sizes["individual"] == fit.n_obs
+    for too_large in (fit.loo, lambda: fit.idata["log_likelihood"]["y"].values):
+        with pytest.raises(mh.MlogitError, match=r"20,000,000|limit"):
+            too_large()
+
+
+@pytest.mark.parametrize(
+    ("model", "message"), [("many ~ a", "101 categories"), ("y ~ a * b * c", "coefficients")]
+)
+def test_limits_are_refused_before_the_design_is_built(monkeypatch, model, message):
+    rng = np.random.default_rng(0)
+    levels = {"y": 3, "many": 101, "a": 90, "b": 90, "c": 90}
+    data = pd.DataFrame({k: pd.Categorical(rng.integers(n, size=5000)) for k, n in levels.items()})
+    monkeypatch.delattr(formula, "_model_matrix")
+    with pytest.raises(mh.MlogitError, match=f"{message}.*limit"):
+        mh.fit(model, data)
+
+
+def test_fifty_categories_and_two_thousand_coefficients_are_allowed():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(3000, 40))).add_prefix("x").assign(y=np.arange(3000) % 51)
+    assert len(mh.fit("y ~ .", data, prior_only=True, draws=20).odds_ratios()) == 2050

@@ -1,0 +1,118 @@
+"""Speed never changes the answer: the samplers agree, and the fast one knows when to stand down."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import mlogit_helpers as mh
+from mlogit_helpers.sampling import independence
+
+from .. import answers
+from ..answers import ERRORS, coefficients, distance
+from ..simulate import continuous, outcomes
+
+
+def teaching_program(fit):
+    """Sample the same design with the teaching program, centred and scaled to save time."""
+    design = fit.design
+    x = design.x[design.pattern] @ design.basis.matrix
+    inputs = {"K": len(fit.categories), "N": len(x), "D": x.shape[1], "x": x, "y": design.codes + 1}
+    draws = mh.stan_model().sample(
+        inputs | {"N_new": 1, "x_new": x[:1]}, seed=1, iter_warmup=300, show_progress=False
+    )
+    return design.basis.matrix @ draws.stan_variable("b").reshape(4, 1000, x.shape[1], -1)
+
+
+@pytest.mark.slow
+def test_both_samplers_agree_with_the_teaching_program():
+    formula, data = continuous(1500, 2, 3)
+    nuts, fast = (
+        mh.fit(formula, data, prior="flat", sampler=s, seed=1) for s in ("nuts", "independence")
+    )
+    teaching = teaching_program(nuts)
+    assert (nuts.sampler, fast.sampler) == ("nuts", "independence")
+    assert distance(coefficients(nuts), coefficients(fast)) < ERRORS
+    assert distance(coefficients(nuts), teaching) < ERRORS
+    assert distance(coefficients(fast), teaching) < ERRORS
+
+
+def test_short_trajectories_agree_with_full_ones(monkeypatch):
+    short = mh.fit(answers.ANES, answers.anes96(), seed=1)
+    monkeypatch.setattr(independence, "pilot", lambda *_: "not nearly normal")
+    full = mh.fit(answers.ANES, answers.anes96(), seed=1)
+    assert short.sampler == full.sampler == "nuts"
+    assert short.draws.stats["n_steps"].max() == 3 < full.draws.stats["n_steps"].max()
+    assert distance(coefficients(short), coefficients(full)) < ERRORS
+
+
+def test_a_quick_look_at_many_coefficients_is_not_run_again_slowly():
+    with pytest.warns(mh.MlogitWarning, match="Increase the draws"):
+        fit = mh.fit(*continuous(1000, 29, 10), chains=1, draws=100, seed=1)
+    assert fit.diagnose().ess_tail < 20
+    assert fit.idata["warmup_posterior"].sizes["draw"] == 100
+
+
+def test_large_data_take_the_fast_path_and_agree_with_nuts():
+    arguments = {
+        "formula": "wrkstat ~ age + gender + educcat",
+        "data": answers.gss(),
+        "counts": "n",
+    }
+    fast, again, nuts = (mh.fit(**arguments, sampler=s, seed=1) for s in ("auto", "auto", "nuts"))
+    assert (fast.sampler, nuts.sampler) == ("independence", "nuts")
+    assert "independence Metropolis-Hastings" in repr(fast)
+    assert np.array_equal(coefficients(fast), coefficients(again))
+    assert distance(coefficients(fast), coefficients(nuts)) < ERRORS
+
+
+@pytest.mark.parametrize(("sampler", "members"), [("nuts", 5), ("independence", 40)])
+def test_tails_match_an_exact_skewed_posterior(sampler, members):
+    """With only an intercept and a flat prior, the odds follow a beta prime distribution."""
+    data = pd.DataFrame({"y": ["common", "rare"], "n": [50_000 - members, members]})
+    fit = mh.fit("y ~ 1", data, counts="n", prior="flat", sampler=sampler, draws=25_000, seed=1)
+    probs = (0.001, 0.025, 0.5, 0.975, 0.999)
+    values, errors = answers.statistics(coefficients(fit)[..., 0, 0], probs)
+    exact = np.log(stats.betaprime(members, 50_000 - members).ppf(probs))
+    assert (abs(values[2:] - exact) < ERRORS * errors[2:]).all()
+
+
+def hard_case(name):
+    """50,000 individuals, on a grid so that NUTS is quick."""
+    rng = np.random.default_rng(1)
+    x, g = rng.integers(-500, 501, 50_000) / 250, rng.choice(list("uvw"), 50_000)
+    y = outcomes(np.outer(x, [0, 0.5, -0.5]), rng)
+    if name == "rare category":
+        y[:5] = 3
+    elif name == "rare level":
+        g[:7], y[:7] = "z", [0, 0, 0, 0, 0, 1, 2]
+    else:
+        y = np.where(g == "w", 2, y)
+        y[np.flatnonzero(g == "w")[:2]] = 0, 1
+    return pd.DataFrame({"y": y, "x": x, "g": g})
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:Separation")
+@pytest.mark.parametrize("name", ["rare category", "rare level", "near separation"])
+def test_nuts_runs_where_a_normal_approximation_is_poor(name):
+    data = hard_case(name)
+    fit = mh.fit("y ~ x + g", data, seed=1)
+    assert (fit.sampler, fit.diagnose().ok) == ("nuts", True)
+    with pytest.warns(mh.MlogitWarning, match="does not suit"):
+        assert not mh.fit("y ~ x + g", data, sampler="independence", seed=1).diagnose().ok
+
+
+def test_nuts_runs_if_the_fast_path_fails_its_diagnostics(monkeypatch):
+    def stuck(*arguments):
+        draws = real(*arguments)
+        return replace(draws, b=draws.b[..., ::50].repeat(50, axis=-1))
+
+    real, (formula, data) = independence.sample, continuous(2500, 3, 3)
+    assert mh.fit(formula, data, seed=1).sampler == "independence"
+    with pytest.warns(mh.MlogitWarning, match="Increase the draws"):  # a quick look stays quick
+        assert mh.fit(formula, data, draws=80, seed=1).sampler == "independence"
+    monkeypatch.setattr(independence, "sample", stuck)
+    assert mh.fit(formula, data, seed=1).sampler == "nuts"
