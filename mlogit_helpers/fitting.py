@@ -10,10 +10,10 @@ from . import storage
 from .design.build import Design, build
 from .design.prior import Prior, Scales, resolve, scales_of
 from .errors import MlogitError
-from .model.mode import find_mode, starting_point
+from .model.mode import find_mode, nearly_flat_mode
 from .model.posterior import Posterior
 from .model.prior import alike
-from .reports import comparison, separation
+from .reports import comparison, conflict, separation
 from .results import Fit, MleFit
 from .sampling import choice
 from .sampling.draws import Request
@@ -47,7 +47,8 @@ def fit(
     reference : label, optional
         The category that results are reported against; by default the first.
     prior : "default", "flat", float or Prior
-        A number is short for ``Prior(scale=number)``.
+        "default" is ``Prior()``: weak, with heavy tails. "flat" is no prior at all. A number is
+        short for ``Prior(scale=number)``, a normal prior on the predictors.
     counts : str, optional
         A column that gives the number of individuals in each row.
     chains, draws : int
@@ -67,7 +68,8 @@ def fit(
     Warns
     -----
     MlogitWarning
-        If the diagnostics fail, or if the data are separated (which a flat prior refuses).
+        If the diagnostics fail, if the prior conflicts with the data, or if the data are
+        separated (which a flat prior refuses).
 
     Examples
     --------
@@ -87,12 +89,14 @@ def fit(
     posterior = posterior_of(design, scales)
     request = Request(posterior, design.basis.matrix, position, int(chains), int(draws), int(seed))
     if prior_only:
-        return Fit(design, position, chosen, scales, choice.from_prior(request), None)
+        return Fit(design, position, chosen, scales, choice.from_prior(request), None, None)
 
-    start = starting_point(posterior)
-    separated = separation.check(design, posterior, start)
-    result = choice.from_posterior(request, find_mode(posterior, start), sampler)
-    return Fit(design, position, chosen, scales, result, separated)
+    nearly_flat = nearly_flat_mode(posterior)
+    separated = separation.check(design, posterior, nearly_flat)
+    mode = find_mode(posterior, nearly_flat.b)
+    conflicting = conflict.check(scales, posterior.prior, mode, nearly_flat)
+    result = choice.from_posterior(request, mode, sampler)
+    return Fit(design, position, chosen, scales, result, separated, conflicting)
 
 
 def fit_mle(
@@ -114,15 +118,15 @@ def fit_mle(
     design = build(formula, data, counts)
     position = design.position(reference)
     posterior = posterior_of(design, scales_of(None, design))
-    start = starting_point(posterior)
-    separation.check(design, posterior, start)
-    mode = find_mode(posterior, start)
+    nearly_flat = nearly_flat_mode(posterior)
+    separation.check(design, posterior, nearly_flat)
+    mode = find_mode(posterior, nearly_flat.b)
     return MleFit(design, position, mode, posterior.log_likelihood(mode.b[..., None]).item())
 
 
 def posterior_of(design: Design, scales: Scales) -> Posterior:
     """Leave the labels behind: from here on, the model is arrays."""
-    prior = alike(scales.sd, scales.term, len(design.categories))
+    prior = alike(scales.sd, scales.tails, scales.term, len(design.categories))
     return Posterior(design.x @ design.basis.matrix, design.y, prior)
 
 

@@ -66,7 +66,7 @@ class _Result:
     ) -> pd.DataFrame:
         """Predict along the predictor `x`, for each level of the predictor `by`.
 
-        Other predictors are held at their median or most common level, as ``.attrs["held"]``
+        Other predictors are held at their median or commonest level, as ``.attrs["held"]``
         says. `at` overrides those values, and may list the values for `x` and `by`. A numeric
         `by` with over ten values takes its 10%, 50% and 90% quantiles.
         The index is ([by,] x, category).
@@ -80,7 +80,8 @@ class _Result:
         """Give each predictor's effect on each probability, averaged over the individuals.
 
         For a number it is the slope per unit of the raw column; for a factor, the change from
-        its first level. The index is ([group,] category, term). `by` is a predictor's name or a
+        its first level; for a number with two values, such as 0 and 1, the change from one to the
+        other, per unit. The index is ([group,] category, term). `by` is a predictor's name or a
         Series indexed like the data; a number with more than ten values is cut at its quartiles.
         """
         summarise = self._summariser(prob, probability=False)
@@ -111,6 +112,8 @@ class Fit(_Result):
         None is the flat prior.
     separation : str or None
         What is separated in the data, if anything.
+    conflict : str or None
+        The terms on which the prior and the data disagree, if any.
 
     Examples
     --------
@@ -128,6 +131,7 @@ class Fit(_Result):
     scales: Scales
     draws: Draws
     separation: str | None
+    conflict: str | None
 
     @property
     def sampler(self) -> str:
@@ -144,7 +148,7 @@ class Fit(_Result):
         """
         from .reports.inference_data import build
 
-        density = alike(self.scales.sd, self.scales.term, len(self.categories))
+        density = alike(self.scales.sd, self.scales.tails, self.scales.term, len(self.categories))
         return build(self.design, self._model, self.draws, self.reference_position, density)
 
     def with_reference(self, category: Hashable) -> "Fit":
@@ -182,7 +186,10 @@ class Fit(_Result):
         return coefficients.for_paper(self.design, self._model, self.reference_position, prob)
 
     def prior_summary(self) -> pd.Series:
-        """Give the prior sd of each term's coefficients in the data's units. Their means are 0."""
+        """Give the prior sd of each term's coefficients in the data's units, around 0.
+
+        Where the prior has heavy tails, as the default does, it is the sd of the normal centre.
+        """
         return prior.sd_in_data_units(self.design, self.scales)
 
     def predict_draws(self, data: pd.DataFrame | None = None) -> "xr.DataArray":
@@ -229,9 +236,10 @@ class Fit(_Result):
             "Formula": self.design.formula,
             "Reference": self.reference,
             "Rows": self.design.describe(),
-            "Prior": prior.describe(self.design, self.scales),
+            "Prior": prior.describe(self.design, self.prior, self.scales),
             "Sampler": f"{SAMPLERS[self.sampler]}, {chains} chains of {draws:,} draws",
             "Separation": self.separation,
+            "Conflict": self.conflict,
             "Verdict": self.diagnose(),
         }
         return _printout(lines)

@@ -1,26 +1,31 @@
 """Save a fit as one NetCDF file of numbers and JSON text, and open it again."""
 
+import io
 import json
 import os
 import shutil
 import tempfile
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
+import numpy as np
 import pandas as pd
 
 from .design import labels
 from .design.build import Design, assemble
 from .design.columns import is_factor
-from .design.formula import parse
+from .design.formula import Parsed, parse
 from .design.prior import Prior, Scales, scales_of
 from .design.sample import Sample
+from .design.standardise import Basis, standardise
+from .design.transforms import Transform
 from .errors import MlogitError
 from .sampling.draws import Draws
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 COEFFICIENT = ("category", "term", "chain")
+TRANSFORMS = {kind.__name__: kind for kind in get_args(Transform.__value__)}
 
 
 class Parts(NamedTuple):
@@ -32,51 +37,88 @@ class Parts(NamedTuple):
     scales: Scales
     draws: Draws
     separation: str | None
+    conflict: str | None
 
 
-def write(fit: Parts, path: str | os.PathLike) -> None:
+def write(parts: Parts, path: str | os.PathLike) -> None:
     import xarray as xr
 
-    design, draws = fit.design, fit.draws
+    variables = _variables(parts)
+    attrs = {"mlogit_helpers_format": FORMAT_VERSION, "description": json.dumps(_describe(parts))}
+    checksums = {name: {"fletcher32": True} for name, (_, data) in variables.items() if data.size}
+    content = io.BytesIO()  # HDF5 can crash Python if a write to disk fails, so it makes none
+    xr.Dataset(variables, attrs=attrs).to_netcdf(content, engine="h5netcdf", encoding=checksums)
+
+    target = Path(path).expanduser().resolve()
+    if not target.parent.is_dir():
+        raise MlogitError(f"There is no folder {str(target.parent)!r} to save in. Create it first.")
+    try:
+        _replace_file(target, content.getbuffer())
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+
+
+def _replace_file(target: Path, content: memoryview) -> None:
+    """Write under another name and then rename, so that a failure leaves the old file whole."""
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".saving-") as folder:
+        draft = Path(folder, "fit.nc")
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file)
+        if target.exists():
+            shutil.copymode(target, draft)
+        os.replace(draft, target)
+
+
+def _variables(parts: Parts) -> dict[str, Any]:
+    """Give the file's arrays, each with the names of its axes."""
+    design, scales, draws = parts.design, parts.scales, parts.draws
     variables: dict[str, Any] = {
         "b": ((*COEFFICIENT, "draw"), draws.b),
         "warmup": ((*COEFFICIENT, "warmup_draw"), draws.warmup),
-        **{name: (("chain", "draw"), values) for name, values in draws.stats.items()},
+        "basis": (("term", "standardised"), design.basis.matrix),
+        "prior_term": ("standardised", scales.term),
+        "prior_sd": ("prior_part", scales.sd),
+        "prior_tails": ("prior_part", scales.tails),
     }
-    levels = {}
-    for i, (name, values) in enumerate(design.rows.items()):
-        levels[name] = labels.to_json(values.cat.categories) if is_factor(values) else None
+    for name, values in draws.stats.items():
+        variables[name] = (("chain", "draw"), values)
+    for i, (_, values) in enumerate(design.rows.items()):
         numbers = values.cat.codes if is_factor(values) else values
         variables[f"column_{i}"] = ("row", numbers.to_numpy())
-    description = {
+    return variables
+
+
+def _describe(parts: Parts) -> dict[str, Any]:
+    """Give everything else, as JSON takes it."""
+    design, draws = parts.design, parts.draws
+    columns = {
+        name: labels.to_json(values.cat.categories) if is_factor(values) else None
+        for name, values in design.rows.items()
+    }
+    learned = {
+        text: [type(t).__name__, {name: np.asarray(v).tolist() for name, v in vars(t).items()}]
+        for text, t in design.encoding.learned.items()
+    }
+    return {
         "formula": design.formula,
         "counts": design.sample.counts_column,
-        "columns": levels,
+        "columns": columns,
         "index": labels.to_json(design.rows.index),
         "n_dropped": design.n_dropped,
         "terms": design.names,
-        "prior": fit.prior and asdict(fit.prior),
-        "reference": fit.reference_position,
-        "separation": fit.separation,
+        "learned": learned,
+        "prior": None if parts.prior is None else parts.prior.arguments,
+        "prior_parts": parts.scales.names,
+        "reference": parts.reference_position,
+        "separation": parts.separation,
+        "conflict": parts.conflict,
         "sampler": draws.sampler,
         "seed": draws.seed,
         "stats": list(draws.stats),
         "objection": draws.objection,
     }
-    attrs = {"mlogit_helpers_format": FORMAT_VERSION, "description": json.dumps(description)}
-    checksums = {name: {"fletcher32": True} for name, (_, data) in variables.items() if data.size}
-
-    target = Path(path).expanduser().resolve()
-    if not target.parent.is_dir():
-        raise MlogitError(f"There is no folder {str(target.parent)!r} to save in. Create it first.")
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".saving-") as folder:
-        draft = Path(folder, "fit.nc")
-        xr.Dataset(variables, attrs=attrs).to_netcdf(draft, engine="h5netcdf", encoding=checksums)
-        with draft.open("r+b") as file:
-            os.fsync(file)
-        if target.exists():
-            shutil.copymode(target, draft)
-        os.replace(draft, target)
 
 
 def read(path: str | os.PathLike) -> Parts:
@@ -91,7 +133,7 @@ def read(path: str | os.PathLike) -> Parts:
                         f"{str(path)!r} has format version {version}, and this release reads up "
                         f"to version {FORMAT_VERSION}. Upgrade mlogit_helpers."
                     )
-                return _restore(stored, json.loads(stored.attrs["description"]))
+                return _restore(stored, json.loads(stored.attrs["description"]), version)
         except MlogitError:
             raise
         except (OSError, LookupError, TypeError, ValueError, RuntimeError) as error:
@@ -101,16 +143,20 @@ def read(path: str | os.PathLike) -> Parts:
             ) from error
 
 
-def _restore(stored: Any, description: dict[str, Any]) -> Parts:
-    rows = pd.DataFrame(index=labels.from_json(description["index"]))
-    for i, (name, levels) in enumerate(description["columns"].items()):
-        values = stored[f"column_{i}"].to_numpy()
-        if levels is not None:
-            values = pd.Categorical.from_codes(values, labels.from_json(levels))
-        rows[name] = values
-    sample = Sample(rows, description["counts"], description["n_dropped"])
-    available = [name for name in rows if name != sample.counts_column]
-    design = assemble(parse(description["formula"], available), sample)
+def _restore(stored: Any, description: dict[str, Any], version: int) -> Parts:
+    sample = _restore_sample(stored, description)
+    available = [name for name in sample.rows if name != sample.counts_column]
+    parsed = parse(description["formula"], available)
+    prior = None if description["prior"] is None else Prior(**description["prior"])
+    if version == 1:
+        design = _design_of_format_1(parsed, sample)
+        scales = scales_of(prior, design)  # format 1 gave every scale, so its priors are normal
+    else:
+        sd, tails, term = (stored[f"prior_{name}"].to_numpy() for name in ("sd", "tails", "term"))
+        scales = Scales(tuple(description["prior_parts"]), sd, tails, term)
+        basis = Basis(stored["basis"].to_numpy(), tuple(scales.names[i] for i in term))
+        learned = {text: _restore_transform(*t) for text, t in description["learned"].items()}
+        design = assemble(parsed, sample, learned, basis)
 
     b, reference = stored["b"].to_numpy(), description["reference"]
     shape = len(design.categories) - 1, len(design.names)
@@ -124,6 +170,28 @@ def _restore(stored: Any, description: dict[str, Any]) -> Parts:
         stats={name: stored[name].to_numpy() for name in description["stats"]},
         objection=description["objection"],
     )
-    prior = None if description["prior"] is None else Prior(**description["prior"])
-    scales = scales_of(prior, design)
-    return Parts(design, reference, prior, scales, draws, description["separation"])
+    separation, conflict = description["separation"], description.get("conflict")
+    return Parts(design, reference, prior, scales, draws, separation, conflict)
+
+
+def _restore_sample(stored: Any, description: dict[str, Any]) -> Sample:
+    columns = {}
+    for i, (name, levels) in enumerate(description["columns"].items()):
+        columns[name] = stored[f"column_{i}"].to_numpy()
+        if levels is not None:
+            columns[name] = pd.Categorical.from_codes(columns[name], labels.from_json(levels))
+    rows = pd.DataFrame(columns, labels.from_json(description["index"]))
+    return Sample(rows, description["counts"], description["n_dropped"])
+
+
+def _restore_transform(kind: str, fields: dict[str, Any]) -> Transform:
+    arrays = {name: np.array(value) for name, value in fields.items() if isinstance(value, list)}
+    return TRANSFORMS[kind](**fields | arrays)
+
+
+def _design_of_format_1(parsed: Parsed, sample: Sample) -> Design:
+    """Format 1 stored no knots or basis, and scaled a 0/1 column like any other number."""
+    design = assemble(parsed, sample)
+    patterns, counts = design.patterns, design.y.sum(axis=1)
+    factors = [name for name in patterns if is_factor(patterns[name])]
+    return replace(design, basis=standardise(design.encoding, patterns, design.x, counts, factors))

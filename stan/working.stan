@@ -10,6 +10,9 @@ data {
   array[K - 1] matrix[D, D * (K - 1)] L;  // cut by category
   vector[D * (K - 1)] u_mode;             // the prior is on u = u_mode + R z
   matrix[D * (K - 1), D * (K - 1)] R;
+  int<lower=1> T;                         // independent parts of the prior, one for each term
+  array[T] int<lower=1> ends;             // the last entry of u in each part
+  vector<lower=0>[T] knees;               // where a part's heavy tail begins; infinity is normal
 }
 transformed data {
   vector[K - 1] ones = rep_vector(1, K - 1);
@@ -24,8 +27,14 @@ model {
     b[ : , k] = m[ : , k] + L[k] * z;
   }
 
-  target += -0.5 * dot_self(u_mode + R * z);
+  // Prior: each part is normal up to its knee, and beyond it falls only as a power.
+  vector[D * (K - 1)] u = u_mode + R * z;
+  for (t in 1 : T) {
+    real q = dot_self(u[(t == 1 ? 1 : ends[t - 1] + 1) : ends[t]]);
+    target += -0.5 * (q < knees[t] ? q : knees[t] * (1 + log(q / knees[t])));
+  }
 
+  // Likelihood: the log softmax of every individual's category, summed.
   target += sum(xy .* b);
   if (sum(square(b)) < safe) {
     target += -dot_product(n, log1p(exp(x * b) * ones));

@@ -9,9 +9,11 @@ import pandas as pd
 from ..errors import MlogitError, listing
 from . import columns
 from .formula import Encoding, Parsed, check_slips, learn_transforms, least_width, parse
+from .levels import with_levels
 from .patterns import merge, tally
 from .sample import Sample, read
 from .standardise import Basis, standardise
+from .transforms import Transform
 
 MAX_CATEGORIES = 100
 MAX_COEFFICIENTS = 3000
@@ -19,26 +21,29 @@ MAX_COEFFICIENTS = 3000
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """The data behind a fit, as ``fit.design``.
-
-    Attributes
-    ----------
-    patterns : DataFrame
-        The distinct combinations of the predictors' values, with a column for each predictor.
-    """
+    """The data behind a fit, as ``fit.design``. Its tables are copies, and its arrays read-only."""
 
     sample: Sample
     encoding: Encoding
-    patterns: pd.DataFrame
+    _patterns: pd.DataFrame
     pattern: np.ndarray  # each row's position in `patterns`
     x: np.ndarray  # patterns by design columns, in the data's units
     y: np.ndarray  # individuals in each pattern and category
     basis: Basis
 
+    def __post_init__(self) -> None:
+        for array in (self.pattern, self.x, self.y, self.basis.matrix):
+            array.setflags(write=False)
+
     @property
     def rows(self) -> pd.DataFrame:
         """The rows and columns that the fit used, under your index. Factors are Categoricals."""
-        return self.sample.rows
+        return self.sample.rows.copy(deep=False)
+
+    @property
+    def patterns(self) -> pd.DataFrame:
+        """The distinct combinations of the predictors' values, with a column for each."""
+        return self._patterns.copy(deep=False)
 
     @property
     def outcome(self) -> str:
@@ -121,8 +126,16 @@ def build(formula: str, data: pd.DataFrame, counts: str | None = None) -> Design
     return design
 
 
-def assemble(parsed: Parsed, sample: Sample) -> Design:
-    """Merge a sample's rows into patterns, encode them, and standardise the result."""
+def assemble(
+    parsed: Parsed,
+    sample: Sample,
+    learned: dict[str, Transform] | None = None,
+    basis: Basis | None = None,
+) -> Design:
+    """Merge a sample's rows into patterns, encode them, and standardise the result.
+
+    A saved fit brings the transforms that it learned, and its basis.
+    """
     outcome = sample.rows[parsed.outcome].cat
     n_categories = len(outcome.categories)
     _check_size(parsed.outcome, n_categories, 1)
@@ -131,14 +144,16 @@ def assemble(parsed: Parsed, sample: Sample) -> Design:
     y = tally(pattern, outcome.codes.to_numpy(), sample.counts, (len(patterns), n_categories))
     counts = y.sum(axis=1)
 
-    learned = learn_transforms(parsed, patterns, counts)
+    if learned is None:
+        learned = learn_transforms(parsed, patterns, counts)
     _check_size(parsed.outcome, n_categories, least_width(parsed, learned, patterns))
     encoding = Encoding.of(parsed, learned, patterns)
     _check_size(parsed.outcome, n_categories, len(encoding.names))
     _check_distinct(pd.Index(encoding.names))
 
     x = np.ascontiguousarray(encoding.matrix(patterns))
-    basis = standardise(encoding, patterns, x, counts)
+    if basis is None:
+        basis = standardise(encoding, patterns, x, counts, with_levels(patterns))
     return Design(sample, encoding, patterns, pattern, x, y, basis)
 
 

@@ -26,19 +26,22 @@ class Basis:
 
 
 def standardise(
-    encoding: Encoding, patterns: pd.DataFrame, x: np.ndarray, counts: np.ndarray
+    encoding: Encoding, patterns: pd.DataFrame, x: np.ndarray, counts: np.ndarray, even: list[str]
 ) -> Basis:
-    """Find the basis for the design x, whose rows are the patterns and hold `counts` each."""
+    """Find the basis for the design x, whose rows are the patterns and hold `counts` each.
+
+    `even` lists the predictors whose levels all get the same weight.
+    """
     factors = [name for name in patterns if is_factor(patterns[name])]
     terms, names = encoding.terms, encoding.names
     if not encoding.has_intercept and any(term.columns <= set(factors) for term in terms):
-        return _as_with_intercept(encoding, patterns, x, counts)
+        return _as_with_intercept(encoding, patterns, x, counts, even)
 
     matrix = np.zeros((len(names), len(names)))
     for term in terms:
         own = list(term.positions)
         used = [j for inner in _contained_in(term, terms) for j in inner.positions] + own
-        _, cell = merge(patterns[[name for name in factors if name in term.columns]])
+        _, cell = merge(patterns[[name for name in even if name in term.columns]])
         share = counts / np.bincount(cell, counts)[cell] / (cell.max() + 1)
         r = _triangle(x[:, used] * np.sqrt(share)[:, None], 1e-12, x, used, names)
         matrix[np.ix_(used, own)] = np.linalg.inv(r)[:, -len(own) :] / np.sqrt(len(own))
@@ -51,12 +54,12 @@ def standardise(
 
 
 def _as_with_intercept(
-    encoding: Encoding, patterns: pd.DataFrame, x: np.ndarray, counts: np.ndarray
+    encoding: Encoding, patterns: pd.DataFrame, x: np.ndarray, counts: np.ndarray, even: list[str]
 ) -> Basis:
     """Give "0 + g + x" the basis of "g + x": it is the same model, and must get the same prior."""
     twin = encoding.with_intercept(patterns)
     twin_x = twin.matrix(patterns)
-    basis = standardise(twin, patterns, twin_x, counts)
+    basis = standardise(twin, patterns, twin_x, counts, even)
     size = np.linalg.norm(x, axis=0).clip(1e-300)
     matrix = np.linalg.lstsq(x / size, twin_x @ basis.matrix, 1e-15)[0] / size[:, None]
     return Basis(matrix, basis.terms)

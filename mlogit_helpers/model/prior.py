@@ -1,61 +1,122 @@
-"""The prior density of the standardised coefficients. Every use of the prior goes through here."""
+"""The prior density of the standardised coefficients. Every use of the prior goes through here.
 
-from dataclasses import dataclass
+The prior is a product of independent parts, as a rule one for each term. In a part of d entries
+u, let q be the sum of their squares. A normal part has the log density -q / 2. A heavy-tailed
+part has the same up to a knee at q = d + tails, and beyond it falls only as a power of q, like a
+Student t with `tails` degrees of freedom. So it never pulls harder than the normal does, and the
+further away the data are, the less it pulls.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
 
 @dataclass(frozen=True, eq=False)
 class PriorDensity:
-    """A prior under which u = root @ b - centre is standard normal, with b laid out flat.
+    """A prior on u = root @ b - centre, with b laid out flat.
 
-    So root.T @ root is the precision matrix, and a root of zeros is the flat prior. `part` says
-    which independent part of the prior each entry of u belongs to: as a rule, which term.
+    Up to the knees root.T @ root is its precision matrix. A root of zeros is the flat prior.
     """
 
     root: sparse.csr_array
     centre: np.ndarray
-    part: np.ndarray
+    part: np.ndarray  # the part that each entry of u belongs to, in increasing order
+    tails: np.ndarray  # of each part; infinity is normal
 
     @property
     def is_flat(self) -> bool:
         return self.root.count_nonzero() == 0
 
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.part)
+
+    @property
+    def knees(self) -> np.ndarray:
+        return self.sizes + self.tails
+
+    def without_tails(self) -> "PriorDensity":
+        return replace(self, tails=np.full(len(self.tails), np.inf))
+
     def residuals(self, b: np.ndarray) -> np.ndarray:
         """Give u, by (entry, draw)."""
         return self.root @ b.reshape(len(self.centre), -1) - self.centre[:, None]
 
+    def squares(self, b: np.ndarray) -> np.ndarray:
+        """Give q, by (part, draw)."""
+        return np.add.reduceat(self.residuals(b) ** 2, np.cumsum(self.sizes) - self.sizes)
+
+    def in_tails(self, b: np.ndarray) -> np.ndarray:
+        """Say which parts are beyond their knee at one point."""
+        return self.squares(b)[:, 0] > self.knees
+
     def log_density(self, b: np.ndarray) -> np.ndarray:
         """Give the log prior of each draw, up to a constant."""
-        return -0.5 * (self.residuals(b) ** 2).sum(axis=0)
+        q = self.squares(b).clip(1e-300)
+        normal_share = np.minimum(q, self.knees[:, None])
+        return -0.5 * (normal_share * (1 + np.log(q / normal_share))).sum(axis=0)
 
     def derivatives(self, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Give the gradient of the log prior at one point, and its curvature."""
-        u = self.residuals(b)[:, 0]
-        return -self.root.T @ u, (self.root.T @ self.root).toarray()
+        """Give the gradient and curvature of the normal that pulls on b as this prior does.
+
+        The gradient is this prior's own. Its curvature is less, by `relaxation`.
+        """
+        pull = sparse.diags_array(self._pull(b)[self.part]) @ self.root
+        return -pull.T @ self.residuals(b)[:, 0], (self.root.T @ pull).toarray()
+
+    def relaxation(self, b: np.ndarray) -> np.ndarray:
+        """Give the curvature that is lost because a tail's pull weakens with distance."""
+        u, q, pull = self.residuals(b)[:, 0], self.squares(b)[:, 0], self._pull(b)
+        far = np.flatnonzero(self.in_tails(b))
+        outwards = self.root.T @ (u[:, None] * (self.part[:, None] == far))
+        return (outwards * 2 * pull[far] / q[far]) @ outwards.T
+
+    def _pull(self, b: np.ndarray) -> np.ndarray:
+        """Give each part's pull towards its centre, as a share of the normal's."""
+        return 1 / np.maximum(1, self.squares(b)[:, 0] / self.knees)
 
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Draw flat vectors of coefficients, as columns."""
         u = rng.standard_normal((len(self.centre), count))
+        for part in np.flatnonzero(np.isfinite(self.tails)):
+            entries = self.part == part
+            q = _draw_squares(self.sizes[part], self.tails[part], count, rng)
+            u[entries] *= np.sqrt(q) / np.linalg.norm(u[entries], axis=0)
         return np.linalg.solve(self.root.toarray(), u + self.centre[:, None])
 
 
-def alike(sd: np.ndarray, term: np.ndarray, n_categories: int) -> PriorDensity:
-    """Make the prior that gives each column's log odds, between any two categories, this sd.
+def _draw_squares(size: int, tails: float, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Draw q, which is chi-squared up to the knee and Pareto beyond it."""
+    knee = size + tails
+    below = special.chdtr(size, knee)
+    beyond = np.exp(size / 2 * np.log(knee / 2) - knee / 2 - special.gammaln(size / 2)) * 2 / tails
+    uniform = 1 - rng.random(count)
+    chi_squared = special.chdtri(size, 1 - below * uniform)
+    pareto = knee * uniform ** (-2 / tails)
+    return np.where(rng.random(count) < beyond / (below + beyond), pareto, chi_squared)
+
+
+def alike(sd: np.ndarray, tails: np.ndarray, term: np.ndarray, n_categories: int) -> PriorDensity:
+    """Make the prior that gives a column's log odds, between any two categories, its term's sd.
 
     All categories, the reference too, get independent coefficients of variance sd² / 2. Their
-    differences from the reference's then have variance sd² and correlation 1/2.
+    differences from the reference's then have variance sd² and correlation 1/2. Each term is one
+    part, across all its columns and categories.
     """
     others = n_categories - 1
     correlation = (np.eye(others) + 1) / 2
     decorrelate = np.linalg.inv(np.linalg.cholesky(correlation))
-    root = sparse.csr_array(sparse.kron(decorrelate, sparse.diags_array(1 / sd)))
+    root = sparse.csr_array(sparse.kron(decorrelate, sparse.diags_array(1 / sd[term])))
     root.eliminate_zeros()
-    return PriorDensity(root, np.zeros(root.shape[0]), np.tile(term, others))
+    part = np.tile(term, others)
+    order = np.argsort(part, kind="stable")
+    return PriorDensity(root[order], np.zeros(len(part)), part[order], tails)
 
 
 def normal(sd: float, shape: tuple[int, int]) -> PriorDensity:
-    """Make that prior with one sd for all columns, for coefficients of this shape."""
+    """Make that prior with one sd and no heavy tails, for coefficients of this shape."""
     others, width = shape
-    return alike(np.full(width, sd), np.zeros(width, dtype=int), others + 1)
+    return alike(np.array([sd]), np.array([np.inf]), np.zeros(width, dtype=int), others + 1)

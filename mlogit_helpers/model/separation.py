@@ -9,24 +9,40 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..errors import MlogitError
-from .mode import climb
+from .mode import Mode, climb
 from .posterior import Posterior
 from .prior import normal
 from .softmax import probabilities, with_zeros
 
 MOST_DIRECTIONS = 5
-INFEASIBLE = 2  # linprog's status
+SECONDS = 20  # that one linear programme may take
+
+
+class Undecided(Exception):
+    """The linear programme failed, or ran out of time."""
+
+
+def find_directions(posterior: Posterior, nearly_flat: Mode) -> list[np.ndarray]:
+    """Give separating directions as (category, column) arrays: none if the data overlap."""
+    if overlaps(posterior, nearly_flat.b):
+        return []
+    # Separation leaves some columns with next to no information. Searching those first is quick.
+    variance = (nearly_flat.root**2).sum(axis=1).reshape(posterior.shape).max(axis=0)
+    suspects = variance > 1e-4 * variance.max()
+    found = separating_directions(posterior.x[:, suspects], posterior.y)
+    if found or suspects.all():
+        return [direction @ np.eye(len(suspects))[suspects] for direction in found]
+    return separating_directions(posterior.x, posterior.y)
 
 
 def overlaps(posterior: Posterior, b: np.ndarray) -> bool:
-    """Try to prove that the data are not separated, starting near the mode.
+    """Try to prove that the data are not separated, starting near the maximum likelihood.
 
     To first order, a Newton step multiplies each probability by 1 + change, and the new values
     solve the likelihood equations exactly. Positive solutions exist only without separation.
     """
     flat = replace(posterior, prior=normal(np.inf, posterior.shape))
-    for _ in range(12):
+    for _ in range(3):
         gradient, curvature = flat.derivatives(b)
         values, vectors = np.linalg.eigh(curvature)
         if values[0] < 1e-11 * values[-1]:  # the step would be rounding error
@@ -64,7 +80,7 @@ def _margins(x: np.ndarray, observed: np.ndarray, direction: np.ndarray) -> np.n
 def _sparsest_direction(
     x: np.ndarray, observed: np.ndarray, undecided: np.ndarray
 ) -> np.ndarray | None:
-    """Minimise sum |b| so that no margin is negative and the undecided ones average 1.
+    """Make the undecided margins as large as can be, with none negative and sum |b| at most 1.
 
     Only a few margins bind, so the programme starts with none and adds those that are violated.
     """
@@ -72,25 +88,23 @@ def _sparsest_direction(
 
     identity = np.eye(undecided.shape[1])
     share = identity[observed] * undecided.sum(axis=1, keepdims=True) - undecided
-    mean_margin = (share.T @ x).ravel() / undecided.sum()
-    size = mean_margin.size
+    total_margin = (share.T @ x).ravel()
+    size = total_margin.size
     included = np.zeros_like(undecided)
     constraints = sparse.csr_array((0, size))
     while True:
         solution = optimize.linprog(  # b is the difference of two non-negative parts
-            np.ones(2 * size),
-            A_ub=sparse.hstack([-constraints, constraints]),
-            b_ub=np.zeros(constraints.shape[0]),
-            A_eq=[np.r_[mean_margin, -mean_margin]],
-            b_eq=[1],
+            np.r_[-total_margin, total_margin],
+            A_ub=sparse.vstack(
+                [np.ones((1, 2 * size)), sparse.hstack([-constraints, constraints])]
+            ),
+            b_ub=np.r_[1, np.zeros(constraints.shape[0])],
+            options={"time_limit": SECONDS},
         )
-        if solution.status == INFEASIBLE:
+        if not solution.success:  # b = 0 is always a solution, so this is the solver's failure
+            raise Undecided(solution.message)
+        if -solution.fun < 1e-7:
             return None
-        if not solution.success:
-            raise MlogitError(
-                f"Could not decide whether the data are separated ({solution.message}). "
-                "Remove predictors that nearly repeat each other."
-            )
         direction = (solution.x[:size] - solution.x[size:]).reshape(len(identity), -1)
         margins = _margins(x, observed, direction)
         i, k = np.nonzero((margins < -1e-9 * np.abs(direction).max()) & ~included)

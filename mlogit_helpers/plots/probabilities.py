@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..design.build import Design
-from ..design.columns import is_factor
+from ..design.levels import levels_of, with_levels
 from ..errors import MlogitError
 from ..results import Fit, MleFit
 from . import style
@@ -56,7 +56,7 @@ def plot_probabilities(
         x, by = _default_axes(design, by, at or {})
     table = fit.predict_along(x, by, at, prob)
     groups = [None] if by is None else list(table.index.levels[0])
-    values, numeric = table.index.levels[-2], not is_factor(design.patterns[x])
+    values, numeric = table.index.levels[-2], levels_of(design.patterns[x]) is None
     shape = len(groups), len(values), len(design.categories)
     heading = f"Probability of each {design.outcome}: {_what(fit, prob)}"
     if table.attrs["held"]:
@@ -124,13 +124,13 @@ def plot_marginal_effects(
 
 
 def _default_axes(design: Design, by: str | None, at: Mapping) -> tuple[str, str | None]:
-    columns = design.patterns
-    names = sorted((c for c in columns if c != by), key=lambda c: (is_factor(columns[c]), c in at))
+    columns, levelled = design.patterns, with_levels(design.patterns)
+    names = sorted((c for c in columns if c != by), key=lambda c: (c in levelled, c in at))
     if not names:
         raise MlogitError("The model has no predictor to draw along. Use predict().")
     if by is None:
         for name in names[1:]:
-            if is_factor(columns[name]) and name not in at and columns[name].nunique() <= 5:
+            if name in levelled and name not in at and columns[name].nunique() <= 5:
                 return names[0], name
     return names[0], by
 

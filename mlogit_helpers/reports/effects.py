@@ -5,6 +5,7 @@ import pandas as pd
 
 from ..design.build import Design
 from ..design.columns import is_factor
+from ..design.levels import levels_of
 from ..design.patterns import merge
 from ..errors import MlogitError, warn
 from ..model.fitted import Model
@@ -34,26 +35,27 @@ def _effects(
     design: Design, model: Model, rows: pd.DataFrame, share: np.ndarray
 ) -> dict[str, np.ndarray]:
     """Give each term's effect in rows that each hold this share of the individuals."""
-    slopes = _slopes(design, model, rows, share)
+    levels = {name: levels_of(values) for name, values in design.patterns.items()}
+    numbers = [name for name in rows if levels[name] is None]
+    slopes = _slopes(design, model, rows, share, numbers)
     effects = {}
     for name in rows:
         if name in slopes:
             effects[name] = slopes[name]
         else:
-            effects |= _contrasts(design, model, rows, share, name)
+            effects |= _contrasts(design, model, rows, share, name, levels[name])
     return effects
 
 
 def _contrasts(
-    design: Design, model: Model, rows: pd.DataFrame, share: np.ndarray, name: str
+    design: Design, model: Model, rows: pd.DataFrame, share: np.ndarray, name: str, levels: pd.Index
 ) -> dict[str, np.ndarray]:
-    """Give everyone each level of a factor in turn, and compare with the first level."""
-    levels = rows[name].cat.categories
+    """Give everyone each level in turn, and compare with the first level."""
     others, position = merge(rows.drop(columns=name))
     share = np.bincount(position, share)
 
     def average(level: int) -> np.ndarray:
-        others[name] = pd.Categorical.from_codes(np.full(len(others), level), levels)
+        others[name] = pd.Series(levels[[level]].repeat(len(others)), dtype=rows[name].dtype)
         x = design.encoding.matrix(others)
 
         def block(rows: slice, draws: slice) -> np.ndarray:
@@ -62,14 +64,15 @@ def _contrasts(
         return model.sum_over_rows(block, len(x), f"Averaging over {name} = {levels[level]}")
 
     baseline = average(0)
+    if not is_factor(rows[name]):
+        return {name: (average(1) - baseline) / (levels[1] - levels[0])}
     return {f"{name}[T.{levels[i]}]": average(i) - baseline for i in range(1, len(levels))}
 
 
 def _slopes(
-    design: Design, model: Model, rows: pd.DataFrame, share: np.ndarray
+    design: Design, model: Model, rows: pd.DataFrame, share: np.ndarray, numeric: list[str]
 ) -> dict[str, np.ndarray]:
     """Average the probabilities' derivatives for each numeric column, by the chain rule."""
-    numeric = [name for name in rows if not is_factor(rows[name])]
     if not numeric:
         return {}
     moved, rates, cause = [], [], []  # a design column, its derivative, and the raw column

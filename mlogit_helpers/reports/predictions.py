@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..design.build import Design
 from ..design.columns import is_factor
+from ..design.levels import levels_of
 from ..design.patterns import quantiles
 from ..errors import MlogitError, listing
 from ..model.fitted import Model
@@ -92,8 +93,8 @@ def _values(design: Design, name: str, at: Mapping[str, Any], along: bool) -> An
     column = design.patterns[name]
     if name in at:
         return pd.unique(pd.Series(at[name]))
-    if is_factor(column):
-        return column.cat.categories
+    if (levels := levels_of(column)) is not None:
+        return levels
     if along:
         return np.linspace(column.min(), column.max(), CURVE_POINTS)
     if column.nunique() <= MOST_VALUES:
@@ -108,6 +109,7 @@ def _held(design: Design, name: str, at: Mapping[str, Any]) -> tuple[Any, str]:
         if not pd.api.types.is_scalar(at[name]) and not isinstance(at[name], pd.Interval):
             raise MlogitError(f"at holds {name!r} at one value. For several, use by={name!r}.")
         return at[name], "as given"
-    if is_factor(column):
-        return column.cat.categories[np.bincount(column.cat.codes, counts).argmax()], "most common"
+    if (levels := levels_of(column)) is not None:
+        codes = column.cat.codes if is_factor(column) else column == levels[1]
+        return levels[np.bincount(codes, counts).argmax()], "most common"
     return np.quantile(column, 0.5, weights=counts, method="inverted_cdf").item(), "median"

@@ -5,20 +5,27 @@ from collections import defaultdict
 import numpy as np
 
 from ..design.build import Design
-from ..design.columns import is_factor
+from ..design.formula import Term
+from ..design.levels import with_levels
 from ..design.patterns import merge, tally
 from ..errors import MlogitError, listing, warn
+from ..model.mode import Mode
 from ..model.posterior import Posterior
-from ..model.separation import overlaps, separating_directions
+from ..model.separation import Undecided, find_directions
 
 MOST_NAMED = 6
 
 
-def check(design: Design, posterior: Posterior, start: np.ndarray) -> str | None:
-    """Say what is separated, if anything. `start` is a point near the mode."""
-    found = _empty_cells(design)
-    if not found and not overlaps(posterior, start):
-        found = _directions(design, posterior)
+def check(design: Design, posterior: Posterior, nearly_flat: Mode) -> str | None:
+    """Say what is separated, if anything."""
+    try:
+        found = _empty_cells(design) or _name(design, find_directions(posterior, nearly_flat))
+    except Undecided:
+        doubt = "Could not decide whether the data are separated."
+        if posterior.prior.is_flat:
+            raise MlogitError(f"{doubt} Use mh.fit with its default prior.") from None
+        warn(f"{doubt} Check that the results hold under another prior scale.")
+        return None
     if not found:
         return None
 
@@ -41,29 +48,42 @@ def _empty_cells(design: Design) -> list[str]:
     """Name the commonest separation, which needs no search: a category absent from a level."""
     found: list[str] = []
     named: list[frozenset[str]] = []
+    patterns = design.patterns
     for term in design.encoding.terms:
-        columns = [name for name in design.patterns if name in term.columns]
-        only_factors = all(is_factor(design.patterns[name]) for name in columns)
-        if not only_factors or any(smaller < term.columns for smaller in named):
+        columns = [name for name in patterns if name in term.columns]
+        if not _fills_its_cells(design, term) or any(smaller < term.columns for smaller in named):
             continue
-        cells, cell = merge(design.patterns[columns])
+        cells, cell = merge(patterns[columns])
         shape = len(cells), len(design.categories)
         counts = tally(cell[design.pattern], design.codes, design.counts, shape)
         for i, k in np.argwhere(counts == 0):
-            where = " and ".join(f"{name} = {listing([cells[name].iloc[i]])}" for name in columns)
+            where = " and ".join(f"{name} = {_level(cells[name].iloc[i])}" for name in columns)
             found.append(f"category {listing([design.categories[k]])} never occurs where {where}")
             named.append(term.columns)
     return found
 
 
-def _directions(design: Design, posterior: Posterior) -> list[str]:
+def _fills_its_cells(design: Design, term: Term) -> bool:
+    """Say whether the model can give each combination of this term's levels its own log odds."""
+    patterns = design.patterns[sorted(term.columns)]
+    if not term.columns or len(with_levels(patterns)) < len(term.columns):
+        return False
+    own = [t for t in design.encoding.terms if t.columns <= term.columns]
+    return sum(len(t.positions) for t in own) >= len(merge(patterns)[0])
+
+
+def _name(design: Design, directions: list[np.ndarray]) -> list[str]:
     """Name the categories and design columns that the separating directions involve."""
     spread = np.ptp(design.x, axis=0) if len(design.x) > 1 else 1
     labels, names = design.categories.tolist(), design.names
     involved: dict[object, list[str]] = defaultdict(list)
-    for direction in separating_directions(posterior.x, posterior.y):
+    for direction in directions:
         size = np.abs(direction @ design.basis.matrix.T) * spread
         for k, j in np.argwhere(size > 1e-6 * size.max()):
             if names[j] not in involved[labels[k]]:
                 involved[labels[k]].append(names[j])
     return [f"category {k!r} along {listing(terms, MOST_NAMED)}" for k, terms in involved.items()]
+
+
+def _level(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else listing([value])

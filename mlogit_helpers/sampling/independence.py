@@ -40,6 +40,8 @@ def pilot(request: Request, mode: Mode, rng: np.random.Generator) -> str | None:
     A skewed coefficient has a tail that proposals seldom reach. The chains would look healthy
     and miss it, so both tails of every coefficient, in the data's units, are probed directly.
     """
+    if mode.rival is not None:
+        return "the posterior has two modes"
     trial = log_weights(request.posterior, mode, propose(mode.b.size, PILOT, rng))
     if not _acceptance(trial) >= LEAST_ACCEPTANCE:
         return f"too few proposals are accepted (under {LEAST_ACCEPTANCE:.0%} in a pilot)"

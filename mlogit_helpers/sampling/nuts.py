@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from ..model.mode import Mode
 from ..model.posterior import Posterior
 from . import cmdstan
@@ -41,6 +43,7 @@ CAREFUL = Tuning(warmup=1000, acceptance=0.99, metric="diag_e")
 def stan_data(posterior: Posterior, mode: Mode) -> dict[str, Any]:
     """Give what working.stan needs to sample z, where b = mode.b + mode.root @ z."""
     others, width = posterior.shape
+    prior = posterior.prior
     return {
         "K": others + 1,
         "N": len(posterior.x),
@@ -50,8 +53,11 @@ def stan_data(posterior: Posterior, mode: Mode) -> dict[str, Any]:
         "xy": posterior.xy.T,
         "m": mode.b.T,
         "L": mode.root.reshape(others, width, -1),
-        "u_mode": posterior.prior.residuals(mode.b)[:, 0],
-        "R": posterior.prior.root @ mode.root,
+        "u_mode": prior.residuals(mode.b)[:, 0],
+        "R": prior.root @ mode.root,
+        "T": len(prior.sizes),
+        "ends": np.cumsum(prior.sizes),
+        "knees": prior.knees,
     }
 
 
@@ -60,6 +66,7 @@ def sample(request: Request, mode: Mode, tuning: Tuning) -> Draws:
         "working",
         stan_data(request.posterior, mode),
         n_columns=mode.b.size + 3,  # the statistics take about as much room as three numbers
+        inits=_starts(mode, request.chains),
         chains=request.chains,
         seed=request.seed,
         iter_warmup=tuning.warmup,
@@ -72,3 +79,11 @@ def sample(request: Request, mode: Mode, tuning: Tuning) -> Draws:
     stats["diverging"] = stats["diverging"].astype(bool)
     z = output[names.index("z[1]") :].reshape(mode.b.size, -1)
     return request.keep("nuts", mode.unwhiten(z), stats)
+
+
+def _starts(mode: Mode, chains: int) -> list[dict] | None:
+    """Start chains at each mode, if there are two, so that R-hat shows whether they cross."""
+    if mode.rival is None:
+        return None
+    places = np.zeros(mode.b.size), mode.whiten(mode.rival)
+    return [{"z": places[chain % 2]} for chain in range(chains)]
