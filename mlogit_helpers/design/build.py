@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ..errors import MlogitError, listing
-from . import columns
-from .formula import Encoding, Parsed, check_slips, learn_transforms, least_width, parse
+from . import columns, headers, slips
+from .formula import Encoding, Parsed, learn_transforms, least_width, names_in, parse, uses_dot
 from .patterns import merge, tally
 from .sample import Sample, read
 from .standardise import Basis, standardise
@@ -81,13 +81,13 @@ class Design:
         """Find a category by its label. None is the first."""
         if category is None:
             return 0
-        labels = self.categories.tolist()
-        if category not in labels:
+        position = columns.find_level(category, self.categories)
+        if position < 0:
             raise MlogitError(
                 f"{category!r} is not a category of {self.outcome!r}. "
-                f"Choose one of {listing(labels, MAX_CATEGORIES)}."
+                f"Choose one of {listing(self.categories, MAX_CATEGORIES)}."
             )
-        return labels.index(category)
+        return position
 
     def encode(self, data: pd.DataFrame | None) -> tuple[pd.Index, np.ndarray, np.ndarray]:
         """Give the labels of some rows, their distinct design rows, and each one's position there.
@@ -96,6 +96,8 @@ class Design:
         """
         if data is None:
             return self.rows.index, self.x, self.pattern
+        data = headers.respelled(data, self.rows)
+        headers.require(data, list(self.patterns), to_predict=True)
         selected = columns.select(data, self.patterns)
         complete = selected.notna().all(axis=1).to_numpy()
         patterns, found = merge(columns.conform(selected[complete], self.patterns))
@@ -114,11 +116,18 @@ def build(formula: str, data: pd.DataFrame, counts: str | None = None) -> Design
     """Check the data against the formula and build the design."""
     if not isinstance(formula, str) or not isinstance(counts, str | None):
         raise MlogitError("The formula must be a string, and counts the name of a column.")
-    available = [c for c in getattr(data, "columns", []) if isinstance(c, str) and c != counts]
+    slips.check_dialect(formula, data)
+    slips.check_arithmetic(formula)
+    names = names_in(formula, headers.text_headers(data))
+    if counts is not None:
+        names.append(counts)
+    data = headers.respelled(data, names)
+    available = [header for header in headers.text_headers(data) if header != counts]
+    if uses_dot(formula):
+        _check_dot(len(set(available) - set(names)))
     parsed = parse(formula, available)
-    design = assemble(parsed, read(parsed, data, counts))
-    check_slips(formula, data)
-    return design
+    slips.check_names(formula, names, data)
+    return assemble(parsed, read(parsed, data, counts))
 
 
 def assemble(parsed: Parsed, sample: Sample) -> Design:
@@ -146,6 +155,22 @@ def _check_distinct(names: pd.Index) -> None:
     if names.has_duplicates:
         twice = listing(names[names.duplicated()])
         raise MlogitError(f"Two terms would both be called {twice}. Rename the column.")
+
+
+def _check_dot(n_columns: int) -> None:
+    if n_columns > MAX_COEFFICIENTS:
+        raise MlogitError(
+            f"The dot stands for {n_columns:,} columns, and the limit is {MAX_COEFFICIENTS:,} "
+            "coefficients. Name the predictors, or pass fewer columns."
+        )
+
+
+def _check_rows(n_rows: int, width: int) -> None:
+    if width > n_rows:
+        raise MlogitError(
+            f"The design has more columns than rows ({width:,} and {n_rows:,}), so the data cannot "
+            "tell its coefficients apart. Use fewer predictors or interactions, or merge levels."
+        )
 
 
 def _check_size(outcome: str, n_categories: int, width: int) -> None:

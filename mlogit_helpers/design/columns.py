@@ -1,12 +1,11 @@
-"""Find the user's columns and read those that hold numbers."""
+"""Take the user's columns, read those that hold numbers, and find labels among levels."""
 
-import difflib
-import re
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Hashable, Iterable
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype
+from pandas.api.types import infer_dtype, is_hashable
 
 from ..errors import MlogitError, listing
 
@@ -15,33 +14,33 @@ NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal"}
 
 def select(data: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
     """Take the named columns, in the data's order, with text that is only spaces as missing."""
-    if not isinstance(data, pd.DataFrame):
-        raise MlogitError(f"data must be a pandas DataFrame, not {type(data).__name__}.")
-    selected = pd.DataFrame(index=data.index)
-    for name in names:
-        if name not in data.columns:
-            raise _missing(name, [str(column) for column in data.columns])
-        values = data[name]
-        if values.ndim > 1:
-            raise MlogitError(f"Several columns are named {name!r}. Rename all but one.")
-        if values.dtype.kind in "OU":
-            blanks = [v for v in values.unique() if isinstance(v, str) and not v.strip()]
-            if blanks:
-                values = values.mask(values.isin(blanks))
-        selected[name] = values.array
-    return selected[sorted(selected, key=data.columns.get_loc)]
+    selected = {name: _column(data, name).array for name in names}
+    in_order = sorted(selected, key=data.columns.get_loc)
+    return pd.DataFrame({name: selected[name] for name in in_order}, index=data.index)
 
 
-def _missing(name: str, found: list[str]) -> MlogitError:
-    message = f"There is no column {name!r}. The columns are {listing(found, 30)}."
-    folded = {column.casefold(): column for column in found}
-    if nearest := difflib.get_close_matches(name.casefold(), folded, n=1, cutoff=0.5):
-        message += f" The nearest is {folded[nearest[0]]!r}."
-    if any(name in column and re.search(r"[;\t|]", column) for column in found):
-        message += " The file was not split into columns: pass its separator, as in sep=';'."
-    elif len(found) == 1 or any(column.startswith("Unnamed: ") for column in found[1:]):
-        message += " If a title line was read as the header, read the file with skiprows=1."
-    return MlogitError(message)
+def _column(data: pd.DataFrame, name: str) -> pd.Series:
+    values = data[name]
+    if values.ndim > 1:
+        raise MlogitError(f"Several columns are named {name!r}. Rename all but one.")
+    if isinstance(values.dtype, pd.SparseDtype):
+        values = values.sparse.to_dense()
+    if values.dtype.kind not in "OU":
+        return values
+    try:
+        distinct = values.unique()
+    except TypeError:
+        raise not_labels(name, [value for value in values if not is_hashable(value)]) from None
+    blanks = [v for v in distinct if isinstance(v, str) and not v.strip()]
+    return values.mask(values.isin(blanks)) if blanks else values
+
+
+def not_labels(name: Hashable, values: list) -> MlogitError:
+    return MlogitError(
+        f"Column {name!r} holds values of type {type(values[0]).__name__} "
+        f"({listing(values[:3])}), which cannot serve as labels. "
+        "Make them text, as with .map(str, na_action='ignore')."
+    )
 
 
 def as_numbers(values: pd.Series) -> np.ndarray:
@@ -75,22 +74,43 @@ def as_counts(values: pd.Series) -> np.ndarray:
 
 def conform(complete: pd.DataFrame, training: pd.DataFrame) -> pd.DataFrame:
     """Give new rows without blanks the types and levels of the training columns."""
-    result = pd.DataFrame(index=complete.index)
-    for name, values in complete.items():
-        if not is_factor(training[name]):
-            result[name] = as_numbers(values)
-            continue
-        levels = training[name].cat.categories
-        position = {level: i for i, level in enumerate(levels)}
-        codes, labels = pd.factorize(values)
-        if unseen := [label for label in labels if label not in position]:
-            raise MlogitError(
-                f"Column {name!r} has levels that the fit has not seen: {listing(unseen)}. "
-                f"Recode them to one of {listing(levels)}, or refit with rows that have them."
-            )
-        known = np.array([position[label] for label in labels], dtype=int)
-        result[name] = pd.Categorical.from_codes(known[codes], levels)
-    return result
+    typed = {
+        name: _with_levels(values, training[name].cat.categories)
+        if is_factor(training[name])
+        else as_numbers(values)
+        for name, values in complete.items()
+    }
+    return pd.DataFrame(typed, index=complete.index)
+
+
+def _with_levels(values: pd.Series, levels: pd.Index) -> pd.Categorical:
+    codes, labels = pd.factorize(values)
+    positions = find_levels(labels, levels)
+    if unseen := [label for label, i in zip(labels, positions, strict=True) if i < 0]:
+        raise MlogitError(
+            f"Column {values.name!r} has levels that the fit has not seen: {listing(unseen)}. "
+            f"Recode them to one of {listing(levels)}, or refit with rows that have them."
+        )
+    return pd.Categorical.from_codes(positions[codes], levels)
+
+
+def tidy(label: Hashable) -> Hashable:
+    """Remove what a reader cannot see in a label: outer spaces, and how an accent is composed."""
+    return unicodedata.normalize("NFC", label).strip() if isinstance(label, str) else label
+
+
+def find_levels(labels: Iterable[Hashable], levels: pd.Index) -> np.ndarray:
+    """Give each label's position: the equal level, else the only one that looks alike, else -1."""
+    exact = {level: i for i, level in enumerate(levels)}
+    alike: dict[Hashable, int] = {}
+    for level, i in exact.items():
+        alike[tidy(level)] = -1 if tidy(level) in alike else i
+    return np.array([exact.get(label, alike.get(tidy(label), -1)) for label in labels], dtype=int)
+
+
+def find_level(label: Hashable, levels: pd.Index) -> int:
+    """Find one label as `find_levels` does."""
+    return int(find_levels([label], levels)[0]) if is_hashable(label) else -1
 
 
 def is_factor(values: pd.Series) -> bool:

@@ -6,6 +6,7 @@ A piece is translated into a small tree, and whatever is not on a short list is 
 import ast
 import re
 import unicodedata
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import MlogitError, listing
-from .columns import is_factor
+from .columns import find_level, is_factor
 from .transforms import ELEMENTWISE, LEARNED, Function, Transform
 
 OPERATORS: dict[type, Function] = {
@@ -23,14 +24,47 @@ OPERATORS: dict[type, Function] = {
     ast.Div: np.divide,
     ast.Pow: np.power,
 }
+COMPARISONS: dict[type, Function] = {
+    ast.Eq: np.equal,
+    ast.NotEq: np.not_equal,
+    ast.Lt: np.less,
+    ast.LtE: np.less_equal,
+    ast.Gt: np.greater,
+    ast.GtE: np.greater_equal,
+}
 ALLOWED = f"columns, numbers, + - * / ** and {', '.join([*ELEMENTWISE, *LEARNED, 'C'])}"
+ONE_COMPARISON = (
+    "A term may be one comparison, as in I(x > 50) or I(g == 'high'). "
+    "Compute anything more as a column in pandas."
+)
 
 
 @dataclass(frozen=True)
 class Declared:
-    """A column that C() declares to be a factor."""
+    """A column that C() declares to be a factor, perhaps with the baseline of Treatment()."""
 
     column: str
+    baseline: Hashable | None = None
+
+
+@dataclass(frozen=True)
+class Text:
+    """A label in quotes, on the right of a comparison."""
+
+    label: str
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A piece such as I(x > 50), which is a factor with the levels False and True."""
+
+    function: Function
+    left: "Expression"
+    right: "Expression | Text"
+
+    @property
+    def arguments(self) -> tuple["Expression", ...]:
+        return (self.left,) if isinstance(self.right, Text) else (self.left, self.right)
 
 
 @dataclass(frozen=True)
@@ -52,7 +86,7 @@ class Learning:
     named_options: dict
 
 
-type Expression = str | float | Declared | Call | Learning  # a str is a column
+type Expression = str | float | Declared | Comparison | Call | Learning  # a str is a column
 
 
 def columns_of(*expressions: Expression) -> list[str]:
@@ -62,11 +96,16 @@ def columns_of(*expressions: Expression) -> list[str]:
         match expression:
             case str(column) | Declared(column):
                 found.append(column)
-            case Call(arguments=arguments):
+            case Call(arguments=arguments) | Comparison(arguments=arguments):
                 found += columns_of(*arguments)
             case Learning(argument=argument):
                 found += columns_of(argument)
-    return sorted(set(found), key=found.index)
+    return pd.Index(found, dtype=object).unique().tolist()
+
+
+def quoted(name: str) -> str:
+    """Write a column's name as a formula needs it."""
+    return name if name.isidentifier() else f"`{name}`"
 
 
 def translate(text: str, mentioned: list[str]) -> Expression:
@@ -94,10 +133,39 @@ class _Reader:
 
     def whole(self) -> Expression:
         match ast.parse(self.code, mode="eval").body:
-            case ast.Call(ast.Name("C"), [ast.Name() | ast.Attribute() as node], []):
+            case ast.Call(ast.Name("C" | "I"), [ast.Compare() as node], []) | (
+                ast.Compare() as node
+            ):
+                return self.comparison(node)
+            case ast.Call(ast.Name("C"), [node], []):
                 return Declared(self.column(node))
+            case ast.Call(ast.Name("C"), [node, coding], []) | ast.Call(
+                ast.Name("C"), [node], [ast.keyword("contrast" | "contrasts", coding)]
+            ):
+                return Declared(self.column(node), self.baseline(coding))
             case node:
                 return self.part(node)
+
+    def baseline(self, coding: ast.expr) -> Hashable | None:
+        """Read Treatment("high"), as statsmodels or formulaic writes it."""
+        call = coding if isinstance(coding, ast.Call) else ast.Call(coding, [], [])
+        if ast.unparse(call.func) in ("Treatment", "contr.treatment"):
+            match call.args, call.keywords:
+                case [], []:
+                    return None
+                case ([level], []) | ([], [ast.keyword("reference" | "base", level)]):
+                    return ast.literal_eval(level)
+        raise self.refusal("C() takes a column, and a baseline as in C(g, Treatment('high')).")
+
+    def comparison(self, node: ast.Compare) -> Comparison:
+        if len(node.ops) > 1 or type(node.ops[0]) not in COMPARISONS:
+            raise self.refusal(ONE_COMPARISON)
+        function, left, right = COMPARISONS[type(node.ops[0])], node.left, node.comparators[0]
+        if isinstance(left, ast.Constant) and function in (np.equal, np.not_equal):
+            left, right = right, left
+        if isinstance(right, ast.Constant) and isinstance(right.value, str):
+            return Comparison(function, self.column(left), Text(right.value))
+        return Comparison(function, self.part(left), self.part(right))
 
     def part(self, node: ast.expr) -> Expression:
         match node:
@@ -107,6 +175,8 @@ class _Reader:
                 return float(number)
             case ast.BinOp(left, operator, right) if type(operator) in OPERATORS:
                 return Call(OPERATORS[type(operator)], (self.part(left), self.part(right)))
+            case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as number)):
+                return -float(number)
             case ast.UnaryOp(ast.USub(), operand):
                 return Call(np.negative, (self.part(operand),))
             case ast.Call(function, [first, *rest], keywords):
@@ -117,11 +187,33 @@ class _Reader:
                     options = [ast.literal_eval(option) for option in rest]
                     named = {k.arg: ast.literal_eval(k.value) for k in keywords}
                     return Learning(self.source(node), name, self.part(first), options, named)
+                self.check_borrowed(node)
+            case ast.Compare() | ast.BoolOp() | ast.BinOp(op=ast.BitAnd() | ast.BitOr()):
+                raise self.refusal(ONE_COMPARISON)
         raise self.refusal()
+
+    def check_borrowed(self, call: ast.Call) -> None:
+        """Refuse a function of R or patsy that has another spelling here, and give that."""
+        match call:
+            case ast.Call(ast.Name("ns"), [x, df], []) | ast.Call(
+                ast.Name("ns"), [x], [ast.keyword("df", df)]
+            ):
+                spelling = f"cr({self.source(x)}, df={self.source(df)})"
+            case ast.Call(ast.Name("relevel"), [g, level], []) | ast.Call(
+                ast.Name("relevel"), [g], [ast.keyword("ref", level)]
+            ):
+                column = self.source(g).removeprefix("C(").removesuffix(")")
+                spelling = f"C({column}, Treatment({self.source(level)}))"
+            case ast.Call(ast.Name("Q"), [ast.Constant(str(name))], []):
+                spelling = quoted(name)
+            case _:
+                return
+        raise self.refusal(f"In place of {self.source(call)}, write {spelling}.")
 
     def column(self, node: ast.expr) -> str:
         name = ast.unparse(node)  # Python has by now turned full-width letters into plain ones
-        if not re.fullmatch(r"[^\s()\[\]'\"]+", name):
+        is_name = isinstance(node, ast.Name | ast.Attribute)
+        if not is_name or not re.fullmatch(r"[^\s()\[\]'\"]+", name):
             raise self.refusal()
         if name in self.aliases:
             return self.aliases[name]
@@ -136,11 +228,9 @@ class _Reader:
             text = text.replace(alias, f"`{name}`")
         return text
 
-    def refusal(self) -> MlogitError:
-        return MlogitError(
-            f"The formula cannot use {self.text!r}. It may use {ALLOWED}. "
-            "Compute anything else as a column in pandas, and set a baseline with a Categorical."
-        )
+    def refusal(self, remedy: str = "") -> MlogitError:
+        general = f"It may use {ALLOWED}. Compute anything else as a column in pandas."
+        return MlogitError(f"The formula cannot use {self.text!r}. {remedy or general}")
 
 
 def learn(
@@ -149,7 +239,7 @@ def learn(
     """Fit each transform in an expression to the training rows, the innermost first."""
     learned: dict[str, Transform] = {}
     match expression:
-        case Call(arguments=arguments):
+        case Call(arguments=arguments) | Comparison(arguments=arguments):
             for argument in arguments:
                 learned |= learn(label, argument, rows, counts)
         case Learning(text, name, argument, options, named_options):
@@ -175,6 +265,8 @@ def evaluate(
             if is_factor(rows[column]):
                 raise MlogitError(f"{label!r} needs numbers, but {column!r} is a factor.")
             return rows[column].to_numpy()
+        case Comparison():
+            return _compare(label, expression, rows, learned)
         case Call():
             function, arguments = expression.function, expression.arguments
         case Learning():
@@ -190,6 +282,26 @@ def evaluate(
             "Drop such rows or use another transform, such as log1p."
         )
     return values
+
+
+def _compare(
+    label: str, comparison: Comparison, rows: pd.DataFrame, learned: dict[str, Transform]
+) -> np.ndarray:
+    """Compare numbers with numbers, or a factor with one of its levels."""
+    function, left, right = comparison.function, comparison.left, comparison.right
+    if isinstance(left, str) and is_factor(rows[left]):
+        levels = rows[left].cat.categories
+        position = find_level(right.label if isinstance(right, Text) else right, levels)
+        is_literal = isinstance(right, Text | float)
+        if not is_literal or position < 0 or function not in (np.equal, np.not_equal):
+            raise MlogitError(
+                f"In {label!r}, {left!r} is a factor. Compare it by == or != with one of its "
+                f"levels, written as here: {listing(levels)}."
+            )
+        return function(rows[left].cat.codes.to_numpy(), position)
+    if isinstance(right, Text):
+        raise MlogitError(f"In {label!r}, {left!r} holds numbers. Compare it without quotes.")
+    return function(*(_one_column(label, side, rows, learned) for side in (left, right)))
 
 
 def _one_column(

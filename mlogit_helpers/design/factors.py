@@ -3,13 +3,14 @@
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Hashable
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
 from ..errors import MlogitError, listing, warn
-from .columns import NUMERIC, as_numbers, is_factor
+from .columns import NUMERIC, as_numbers, find_level, is_factor, not_labels, tidy
 
 TEMPORAL = {"datetime64", "datetime", "date", "time", "timedelta64", "timedelta", "period"}
 CURRENCY = r"([A-Z]{0,2}[$¢-¥₠-⃀]\s?|(?:USD|EUR|GBP|JPY|CHF|CNY|INR|CAD|AUD)\s)"
@@ -42,9 +43,9 @@ def as_predictor(values: pd.Series, declared: bool, n_obs: int) -> np.ndarray | 
 def as_outcome(values: pd.Series, declared: bool, n_obs: int) -> pd.Categorical:
     """Read the outcome as a factor with at least two categories."""
     distinct = values.drop_duplicates()
-    digits = all(isinstance(v, str) and v.isascii() and v.isdigit() for v in distinct)
+    digits = all(isinstance(v, str) and re.fullmatch(r"\s*[0-9]+\s*", v) for v in distinct)
     if not declared and not is_factor(values) and (digits or infer_dtype(values) in NUMERIC):
-        numbers = pd.to_numeric(distinct) if digits else distinct
+        numbers = pd.to_numeric(distinct.map(tidy)) if digits else distinct
         codes = np.unique(as_numbers(numbers))
         numbered = codes[0] in (0, 1) and (np.diff(codes) == 1).all()
         if (codes % 1).any() or (len(codes) > MANY_LEVELS and not numbered):
@@ -78,8 +79,50 @@ def _as_factor(values: pd.Series, declared: bool, n_obs: int) -> pd.Categorical:
             warn(f"Dropped levels of {name!r} that no row uses: {listing(unused)}.")
         return pd.Categorical.from_codes(codes, pd.Index(labels, tupleize_cols=False))
     _check_labels(name, labels, declared)
-    _check_spelling(name, labels)
-    return pd.Categorical.from_codes(codes, pd.Index(labels)).reorder_categories(sorted(labels))
+    merged = _merge_lookalikes(name, labels)
+    ordered = pd.Index(_sorted(name, set(merged)))
+    return pd.Categorical.from_codes(ordered.get_indexer(merged)[codes], ordered)
+
+
+def _sorted(name: Hashable, labels: set) -> list:
+    if tuples := [label for label in labels if isinstance(label, tuple)]:
+        raise not_labels(name, tuples)  # pandas would take them for the levels of a MultiIndex
+    try:
+        return sorted(labels)
+    except TypeError:
+        raise not_labels(name, list(labels)) from None
+
+
+def _merge_lookalikes(name: Hashable, labels: list) -> list:
+    """Give labels that look the same their tidy spelling. One that has no twin stays as it is."""
+    spellings = defaultdict(list)
+    for label in labels:
+        spellings[tidy(label)].append(label)
+    merged = [tidy(label) if len(spellings[tidy(label)]) > 1 else label for label in labels]
+    _check_spelling(name, sorted(set(merged), key=str))
+    changes = [f"{old!r} as {new!r}" for old, new in zip(labels, merged, strict=True) if old != new]
+    if changes:
+        more = f" and {len(changes) - 5:,} more" if len(changes) > 5 else ""
+        warn(
+            f"Merged labels of {name!r} that differ only by outer spaces or Unicode composition: "
+            f"read {', '.join(changes[:5])}{more}. If they differ, make it a Categorical."
+        )
+    return merged
+
+
+def with_baseline(factor: pd.Categorical, name: str, baseline: Hashable) -> pd.Categorical:
+    """Put first the level that Treatment() names, by label or else, as in patsy, by position."""
+    levels = factor.categories
+    position = find_level(baseline, levels)
+    if position < 0 and isinstance(baseline, int) and -len(levels) <= baseline < len(levels):
+        position = baseline % len(levels)
+    if position < 0:
+        raise MlogitError(
+            f"The baseline {baseline!r} is not a level of {name!r}. "
+            f"Choose one of {listing(levels)}."
+        )
+    others = [i for i in range(len(levels)) if i != position]
+    return factor.reorder_categories(levels[[position, *others]])
 
 
 def _check_labels(name: object, labels: list, declared: bool) -> None:

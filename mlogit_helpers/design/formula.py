@@ -6,21 +6,36 @@ checked and computed by `expressions`, so a formula cannot run code or see the c
 
 import itertools
 import math
+import re
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from formulaic import Formula, ModelSpec, SimpleFormula
 from formulaic.errors import FormulaicError
-from formulaic.parser.algos.tokenize import tokenize
-from formulaic.parser.types import Factor
+from formulaic.parser import DefaultFormulaParser
+from formulaic.parser.types import ASTNode, Factor, Token
 from formulaic.parser.types import Term as FormulaicTerm
 
 from ..errors import MlogitError, listing
-from .columns import is_factor, select
-from .expressions import Declared, Expression, columns_of, evaluate, learn, translate
+from .columns import is_factor
+from .expressions import (
+    Comparison,
+    Declared,
+    Expression,
+    columns_of,
+    evaluate,
+    learn,
+    quoted,
+    translate,
+)
 from .transforms import Transform
+
+QUOTED = re.compile(r"""(`[^`]*`|"[^"]*"|'[^']*')""")
 
 
 @dataclass(frozen=True)
@@ -32,15 +47,23 @@ class Parsed:
     right: SimpleFormula
     expressions: dict[str, Expression]
     declared: frozenset[str]  # the columns inside C()
+    baselines: dict[str, Hashable]  # the levels that Treatment() names, by column
 
-    @property
+    @cached_property
     def predictors(self) -> list[str]:
         return columns_of(*self.expressions.values())
+
+    @cached_property
+    def comparisons(self) -> list[str]:
+        return [label for label, e in self.expressions.items() if isinstance(e, Comparison)]
 
 
 @dataclass(frozen=True)
 class Term:
-    """One term of the formula: the raw columns it reads and the design columns it makes."""
+    """One term of the formula: the columns it reads and the design columns it makes.
+
+    A comparison counts as a column of its own, as `Encoding.with_comparisons` names it.
+    """
 
     name: str
     columns: frozenset[str]
@@ -49,13 +72,8 @@ class Term:
 
 def parse(text: str, columns: list[str]) -> Parsed:
     """Check a formula such as "y ~ x + g". `columns` are those that "." stands for."""
-    try:
-        formula = Formula(text, _context={"__formulaic_variables_available__": columns})
-    except (FormulaicError, SyntaxError, TypeError) as error:
-        raise MlogitError(
-            f"Cannot read the formula {text!r}: {str(error).splitlines()[0]} Put unusual column "
-            "names in backticks or rename them. Random effects are not supported."
-        ) from None
+    with _reading(text):
+        formula = Formula(_from_r(text), _context={"__formulaic_variables_available__": columns})
     left, right = getattr(formula, "lhs", None), getattr(formula, "rhs", None)
     if not (isinstance(left, SimpleFormula) and isinstance(right, SimpleFormula) and len(right)):
         raise MlogitError(f"Write the formula as 'outcome ~ x + g', not {text!r}.")
@@ -69,13 +87,38 @@ def parse(text: str, columns: list[str]) -> Parsed:
         )
     (outcome,) = columns_of(*outcomes)
     expressions = _expressions(right, mentioned)
-    declared = {e.column for e in [*outcomes, *expressions.values()] if isinstance(e, Declared)}
-    parsed = Parsed(text, outcome, right, expressions, frozenset(declared))
+    factors = [e for e in [*outcomes, *expressions.values()] if isinstance(e, Declared)]
+    declared = {factor.column for factor in factors}
+    baselines = {f.column: f.baseline for f in factors if f.baseline is not None}
+    parsed = Parsed(text, outcome, right, expressions, frozenset(declared), baselines)
     if outcome in parsed.predictors:
         raise MlogitError(f"Column {outcome!r} is on both sides of ~. Remove it from the right.")
     if both := declared & expressions.keys():
         raise MlogitError(f"{listing(both)} is used with and without C(). Use one form throughout.")
+    if mixed := {f.column for f in factors if f.baseline != baselines.get(f.column)}:
+        raise MlogitError(f"{listing(mixed)} is given two baselines. Use one form throughout.")
     return parsed
+
+
+@contextmanager
+def _reading(text: str) -> Iterator[None]:
+    """Turn formulaic's complaints about a formula into a refusal."""
+    try:
+        yield
+    except (FormulaicError, SyntaxError, TypeError) as error:
+        raise MlogitError(
+            f"Cannot read the formula {text!r}: {str(error).splitlines()[0]} Join terms with +, "
+            "and put arithmetic or a comparison inside I(). Put unusual column names in backticks "
+            "or rename them. Random effects are not supported."
+        ) from None
+
+
+def _from_r(text: str) -> str:
+    """Respell R's ^ and factor(). It must be done in the text: Python's ^ binds looser than +."""
+    parts = QUOTED.split(text)
+    for i in range(0, len(parts), 2):  # those outside quotes
+        parts[i] = re.sub(r"(?<![\w.])(as\.)?factor\(", "C(", parts[i]).replace("^", "**")
+    return "".join(parts)
 
 
 def _expressions(side: SimpleFormula, mentioned: list[str]) -> dict[str, Expression]:
@@ -90,23 +133,84 @@ def _expressions(side: SimpleFormula, mentioned: list[str]) -> dict[str, Express
     return found
 
 
-def check_slips(text: str, data: pd.DataFrame) -> None:
-    """Refuse a formula that parses, but silently means less than it seems to."""
-    tokens = [(token.token, token.kind.value) for token in tokenize(text)]
-    for (before, kind), (token, role) in itertools.pairwise(tokens):
-        if role == "operator" and token in ("**", "^") and kind != "context" and before != ".":
-            raise MlogitError(
-                f"In a formula, {token} crosses terms, so {before}{token}2 is just {before}. "
-                f"For a power write I({before}**2)."
-            )
-    names = [token for token, kind in tokens if kind == "name"]
-    meant = [*data.columns] if any(token == "." for token, _ in tokens) else names
-    if numbered := [c for c in meant if c == "1" or not isinstance(c, str)]:
-        raise MlogitError(
-            f"A formula cannot use columns named {listing(numbered)}. "
-            "Rename them, as with data.add_prefix('x')."
-        )
-    select(data[:0], names)  # even those that are subtracted
+def _tokens(text: str) -> list[Token]:
+    with _reading(text):
+        return list(DefaultFormulaParser().get_tokens(_from_r(text)))
+
+
+def uses_dot(text: str) -> bool:
+    return any(token.token == "." for token in _tokens(text))
+
+
+def names_in(text: str, columns: list[str]) -> list[str]:
+    """List the columns that a formula spells out, even those that it subtracts."""
+    mentioned = sorted({column.strip() for column in columns if column.strip() in text})
+    pieces: list[Expression] = []
+    for token in _tokens(text):
+        if token.kind is Token.Kind.NAME:
+            pieces.append(token.token)
+        elif token.kind is Token.Kind.PYTHON:
+            pieces.append(translate(token.token, mentioned))
+    return columns_of(*pieces)
+
+
+@dataclass(frozen=True)
+class Operand:
+    """One side of an operator, with the terms that it expands to, each a set of pieces."""
+
+    node: ASTNode | Token
+    terms: set[frozenset[str]]
+
+    def __str__(self) -> str:
+        return _arithmetic(self.node)
+
+
+def operations(text: str) -> Iterator[tuple[str, Operand, Operand]]:
+    """Give each *, : and ** with its two operands, the innermost first."""
+    with _reading(text):
+        pending, nodes = [DefaultFormulaParser().get_ast(_from_r(text))], []
+        while pending:
+            if isinstance(node := pending.pop(), ASTNode):
+                nodes.append(node)
+                pending += node.args
+        for node in reversed(nodes):
+            if node.operator.symbol in ("*", ":", "**"):
+                left, right = (Operand(side, _terms(side)) for side in node.args)
+                yield node.operator.symbol, left, right
+
+
+def subtracted_numbers(text: str) -> list[str]:
+    """List the numbers that follow a minus sign, other than the 1 that removes the intercept."""
+    return [
+        token.token
+        for before, token in itertools.pairwise(_tokens(text))
+        if before.token == "-" and token.kind is Token.Kind.VALUE and token.token != "1"
+    ]
+
+
+def _arithmetic(node: ASTNode | Token) -> str:
+    """Write an operand as it would stand inside I()."""
+    if isinstance(node, Token):
+        return quoted(node.token) if node.kind is Token.Kind.NAME else node.token
+    symbol = node.operator.symbol.replace(":", "*")
+    match [_arithmetic(operand) for operand in node.args]:
+        case [left, right]:
+            return f"({left} {symbol} {right})"
+        case operands:
+            return symbol + "".join(operands)
+
+
+def _terms(node: ASTNode | Token) -> set[frozenset[str]]:
+    """Expand an operand, leaving numbers out. A dot stands for two columns, whatever the data."""
+    context = {"__formulaic_variables_available__": [".1", ".2"]}
+    terms: Any = node.to_terms(context=context | {"__formulaic_variables_used_lhs__": []})
+    literal = Factor.EvalMethod.LITERAL
+    pieces = ([_written(f) for f in term.factors if f.eval_method is not literal] for term in terms)
+    return {frozenset(term) for term in pieces if term}
+
+
+def _written(piece: Factor) -> str:
+    return quoted(piece.expr) if piece.eval_method is Factor.EvalMethod.LOOKUP else piece.expr
 
 
 def learn_transforms(
@@ -146,7 +250,8 @@ class Encoding:
         terms = []
         for term, positions in zip(parsed.right, spec.term_indices.values(), strict=True):
             labels = [f.expr for f in term.factors if f.expr in parsed.expressions]
-            columns = frozenset(columns_of(*(parsed.expressions[label] for label in labels)))
+            pieces = [p if p in parsed.comparisons else parsed.expressions[p] for p in labels]
+            columns = frozenset(columns_of(*pieces))
             terms.append(Term(":".join(labels) or "Intercept", columns, tuple(positions)))
         return cls(parsed, learned, tuple(spec.column_names), tuple(terms))
 
@@ -157,6 +262,26 @@ class Encoding:
     def with_intercept(self, rows: pd.DataFrame) -> "Encoding":
         right = SimpleFormula([*Formula("1"), *self.parsed.right])
         return Encoding.of(replace(self.parsed, right=right), self.learned, rows)
+
+    def with_comparisons(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Add each comparison as a boolean factor. `matrix` then takes it as it stands."""
+        labels = self.parsed.comparisons
+        return rows.assign(**{c: _compared(self.parsed, self.learned, rows, c) for c in labels})
+
+    def with_steps(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Give the columns that have effects of their own.
+
+        A step such as I(x > 50) has no slope. It becomes a factor, which stays as it is while x
+        moves, and x is left out if nothing else uses it. I(g == "high") simply follows g.
+        """
+        steps, unused = {}, set(rows.select_dtypes("number"))
+        for label, expression in self.parsed.expressions.items():
+            read = columns_of(expression)
+            if isinstance(expression, Comparison) and not is_factor(rows[read[0]]):
+                steps[label] = _compared(self.parsed, self.learned, rows, label)
+            else:
+                unused -= set(read)
+        return rows.drop(columns=list(unused)).assign(**steps)
 
     def matrix(self, rows: pd.DataFrame) -> np.ndarray:
         """Build the design matrix of rows whose columns have the training types."""
@@ -171,9 +296,22 @@ def _pieces(parsed: Parsed, learned: dict[str, Transform], rows: pd.DataFrame) -
         if isinstance(column, str) and is_factor(rows[column]):
             pieces[label] = rows[column].reset_index(drop=True)
             continue
+        if isinstance(expression, Comparison):
+            pieces[label] = pd.Series(_compared(parsed, learned, rows, label))
+            continue
         values = evaluate(label, expression, rows, learned)
         pieces[label] = values if values.ndim == 1 else dict(enumerate(values.T, 1))
     return pieces
+
+
+def _compared(
+    parsed: Parsed, learned: dict[str, Transform], rows: pd.DataFrame, label: str
+) -> pd.Categorical:
+    """Give a comparison as a factor: the rows' own column of that name, or else computed."""
+    if label in rows:
+        return rows[label].array
+    holds = evaluate(label, parsed.expressions[label], rows, learned)
+    return pd.Categorical.from_codes(holds.astype(int), [False, True])
 
 
 def _model_matrix(parsed: Parsed, learned: dict[str, Transform], rows: pd.DataFrame) -> Any:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..errors import MlogitError, warn
 from .columns import as_counts, select
-from .factors import as_outcome, as_predictor
+from .factors import as_outcome, as_predictor, with_baseline
 from .formula import Parsed
 
 
@@ -49,7 +49,10 @@ def read(parsed: Parsed, data: pd.DataFrame, counts_column: str | None) -> Sampl
     if n_dropped:
         warn(f"Dropped {n_dropped:,} of {len(data):,} rows for blanks ({by_column}).")
 
+    typed = {name: values.array for name, values in rows.items()}
     for name in used:
         as_type = as_outcome if name == parsed.outcome else as_predictor
-        rows[name] = as_type(rows[name], name in parsed.declared, n_obs)
-    return Sample(rows, counts_column, n_dropped)
+        typed[name] = as_type(rows[name], name in parsed.declared, n_obs)
+    for name, baseline in parsed.baselines.items():
+        typed[name] = with_baseline(typed[name], name, baseline)
+    return Sample(pd.DataFrame(typed, index=rows.index), counts_column, n_dropped)

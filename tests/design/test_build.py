@@ -1,5 +1,6 @@
 """Data as people really have them: each gives the clean result or a refusal naming the cause."""
 
+import enum
 import io
 
 import numpy as np
@@ -12,6 +13,7 @@ from pandas.testing import assert_frame_equal
 
 import mlogit_helpers as mh
 from mlogit_helpers.design import formula
+from mlogit_helpers.design.build import build
 
 MODEL = "y ~ x + g"
 
@@ -176,7 +178,8 @@ def test_real_factors_can_be_declared(small):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda text: text.replace("x", "x "), "no column 'x'.*'y', 'x ', 'g'.*nearest is 'x '"),
+        (lambda text: text.replace("x", "x1"), "no column 'x'.*'y', 'x1', 'g'.*nearest is 'x1'"),
+        (lambda text: text.replace(",", "\t"), r"sep='\\t'"),
         (lambda text: text.replace("x", "XX"), "nearest is 'XX'"),
         (lambda text: text.replace(",", ";"), "'y;x;g'.*sep="),
         (lambda text: "Survey of 2020,,\n" + text, "'Survey of 2020'.*skiprows"),
@@ -259,3 +262,80 @@ def test_fifty_categories_and_two_thousand_coefficients_are_allowed():
     rng = np.random.default_rng(0)
     data = pd.DataFrame(rng.normal(size=(3000, 40))).add_prefix("x").assign(y=np.arange(3000) % 51)
     assert len(mh.fit("y ~ .", data, prior_only=True, draws=20).odds_ratios()) == 2050
+
+
+@pytest.mark.parametrize("column", ["y", "g"])
+@pytest.mark.parametrize("twin", [" é ", "é\xa0", "e\u0301", "e\u0301\t"])
+def test_labels_that_look_the_same_are_one_level(small, column, twin):
+    clean = small.replace({"c": "é", "v": "é"})
+    typed = clean.copy()
+    typed.loc[11, column] = twin
+    with pytest.warns(mh.MlogitWarning, match=f"Merged labels of '{column}'.* as 'é'"):
+        assert_frame_equal(estimates(typed, reference=twin), estimates(clean, reference="é"))
+    fit = mh.fit_mle(MODEL, clean)
+    assert_frame_equal(fit.predict(typed), fit.predict())
+    curves = [fit.predict_along("x", at={"g": label}) for label in (twin, "é")]
+    assert_allclose(*curves)
+
+
+def test_numbered_outcomes_with_spaces_are_merged_too(small):
+    clean = small.replace({"a": "1", "b": "2", "c": "3"})
+    with pytest.warns(mh.MlogitWarning, match="' 1' as '1'"):
+        assert_frame_equal(estimates(clean.assign(y=[" 1", *clean["y"][1:]])), estimates(clean))
+
+
+@pytest.mark.parametrize("reference", [" c ", "c"])
+def test_a_label_without_a_twin_keeps_its_spaces(small, reference):
+    fit = mh.fit_mle(MODEL, small.replace({"c": " c ", "v": "v "}), reference=reference)
+    assert fit.reference == " c "
+    assert_allclose(fit.predict(small), fit.predict())
+
+
+def test_a_categorical_keeps_labels_that_look_the_same_apart(small):
+    data = small.replace({"u": "v "}).astype({"g": "category"})
+    fit = mh.fit_mle(MODEL, data)
+    assert_allclose(fit.predict(data), mh.fit_mle(MODEL, small).predict(), atol=1e-6)
+    with pytest.raises(mh.MlogitError, match="not seen: ' v'"):
+        fit.predict(data.assign(g=" v"))
+
+
+def test_sparse_columns_equal_dense_ones(students):
+    data = students[["prog", "ses", "write"]]
+    dense, sparse = (
+        pd.get_dummies(data, columns=["ses"], drop_first=True, sparse=s) for s in (False, True)
+    )
+    sparse = sparse.astype({"write": "Sparse[float]"})
+    fit = mh.fit_mle("prog ~ .", sparse)
+    assert_frame_equal(fit.summary(), estimates(dense, "prog ~ ."))
+    assert_frame_equal(fit.predict(sparse), fit.predict())
+
+
+Letter = enum.Enum("Letter", [*"abcuv"])
+
+
+@pytest.mark.parametrize("column", ["y", "g"])
+@pytest.mark.parametrize("wrap", [lambda v: Letter[v], lambda v: (v, 1), lambda v: [v]])
+def test_other_objects_are_refused_as_labels_with_a_remedy_that_works(small, column, wrap):
+    data = small.assign(**{column: small[column].map(wrap)})
+    with pytest.raises(mh.MlogitError, match=rf"'{column}' holds values of type.*\.map\(str"):
+        estimates(data)
+    data[column] = data[column].map(str, na_action="ignore")
+    assert_allclose(estimates(data), estimates(small))
+
+
+def wide(n_rows, n_columns):
+    values = np.random.default_rng(0).normal(size=(n_rows, n_columns))
+    return pd.DataFrame(values).add_prefix("x").assign(y=np.arange(n_rows) % 3)
+
+
+def test_many_predictors_raise_no_pandas_warning():
+    data = wide(400, 150)
+    design = build("y ~ .", data)
+    _, x, position = design.encode(data)
+    assert_allclose(x[position, 1:], data.drop(columns="y"))
+
+
+def test_a_dot_over_too_many_columns_is_refused_before_they_are_read(monkeypatch):
+    monkeypatch.delattr(formula, "Formula")
+    with pytest.raises(mh.MlogitError, match=r"6,400 columns.*limit"):
+        build("y ~ .", wide(10, 6400))

@@ -19,6 +19,9 @@ from mlogit_helpers.design.build import build
         "center(write) + scale(math) + np.log(read) + I(-write ** 2 / 10) + {math * read}",
         "C(gender) + poly(write, 3) + bs(math, df=5)",
         "bs(write, knots=[45, 55], degree=2):gender",
+        "C(ses, Treatment('high')) * write",
+        "C(ses, Treatment(reference='middle')) + C(gender)",
+        "C(ses, contr.treatment(base='middle')) + C(gender, Treatment())",
     ],
 )
 def test_the_design_equals_formulaics_own(students, right):
@@ -80,9 +83,22 @@ def test_names_that_differ_only_in_punctuation_stay_apart(students):
         ("y ~ I(2)", "cannot use"),
         ("y ~ x + x**2", r"write I\(x\*\*2\)"),
         ("y ~ x + log(x)^2", "crosses terms"),
-        ("y ~ . - G", "no column 'G'"),
+        ("y ~ . - h", "no column 'h'"),
         ("y ~ 2:x", "cannot use"),
-        ("y ~ C(g, Treatment('v'))", "set a baseline with a Categorical"),
+        ("y ~ C(g, Sum)", r"as in C\(g, Treatment"),
+        ("y ~ C(g, Treatment(x))", "cannot use"),
+        ("y ~ C(g, Treatment('w'))", "'w' is not a level of 'g'.*'u', 'v'"),
+        ("y ~ C(g) + C(g, Treatment('v')):x", "two baselines"),
+        ("y ~ I(g == 'w')", "one of its levels.*'u', 'v'"),
+        ("y ~ I(g > 'u')", "by == or !="),
+        ("y ~ I(g == x)", "'g' is a factor"),
+        ("y ~ I(x == '3')", "without quotes"),
+        ("y ~ I(x > 99)", "zero in every row"),
+        ("y ~ I(2 < x < 5)", "one comparison"),
+        ("y ~ I((x > 2) & (x < 5))", "one comparison"),
+        ("y ~ I(x * (x > 2))", "one comparison"),
+        ("y ~ x**-1", r"inside I\(\)"),
+        ("y ~ (x > 2)", r"comparison inside I\(\)"),
         ("y ~ I(x * 9 ** 9 ** 9)", "not finite"),
         ("y ~ bs(x, df=1000000000)", "df must be"),
         ("y ~ bs(x, knots=[99])", "inside the data's range"),
@@ -101,3 +117,73 @@ def test_names_that_differ_only_in_punctuation_stay_apart(students):
 def test_only_listed_things_are_allowed(small, model, message):
     with pytest.raises(mh.MlogitError, match=message):
         mh.fit_mle(model, small)
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours"),
+    [
+        ("write + I(write^2)", "write + I(write**2)"),
+        ("I((write - 50)^2 + 2*math^3)", "I((write - 50)**2 + 2 * math**3)"),
+        ("I(-write^2 / 10)", "I(-(write**2) / 10)"),
+        ("(ses + write)^2", "ses * write"),
+        ("factor(ses) * write", "C(ses) * write"),
+        ("as.factor(ses) + write", "C(ses) + write"),
+        ("factor(write > 50)", "C(write > 50)"),
+    ],
+)
+def test_r_spellings_mean_what_they_do_in_r(students, theirs, ours):
+    design, expected = build(f"prog ~ {theirs}", students), build(f"prog ~ {ours}", students)
+    assert design.names == expected.names
+    assert_allclose(design.x, expected.x)
+
+
+def test_names_and_labels_that_look_like_r_are_left_alone(small):
+    data = small.rename(columns={"x": "m^2"}).replace({"v": "factor(a^b)"})
+    fit = mh.fit_mle("y ~ center(`m^2`) + I(g == 'factor(a^b)')", data)
+    assert_allclose(fit.summary(), mh.fit_mle("y ~ center(x) + g", small).summary())
+
+
+COMPARISONS = [
+    ("I(write > 50)", lambda d: d["write"] > 50),
+    ("I(52 >= write)", lambda d: d["write"] <= 52),
+    ("{write - math < -3}", lambda d: d["write"] - d["math"] < -3),
+    ("I(write >= math)", lambda d: d["write"] >= d["math"]),
+    ("I(center(write) > 0)", lambda d: d["write"] > 52.775),
+    ('I(ses == "high")', lambda d: d["ses"] == "high"),
+    ("I('low' != ses)", lambda d: d["ses"] != "low"),
+]
+
+
+@pytest.mark.parametrize(("piece", "compute"), COMPARISONS)
+@pytest.mark.parametrize("right", ["{} + read", "0 + {}", "{} * write"])
+def test_a_comparison_is_a_boolean_column(students, piece, compute, right):
+    data = students.assign(flag=compute)
+    fit, plain = (mh.fit_mle("prog ~ " + right.format(p), data) for p in (piece, "flag"))
+    assert_allclose(fit.summary(), plain.summary(), atol=1e-6)
+    assert_allclose(fit.predict(data[:1]), plain.predict(data[:1]), atol=1e-6)
+
+
+@pytest.mark.parametrize("baseline", ["'high'", "reference=' high'", "2", "-1"])
+def test_effects_and_predictions_follow_the_baseline_of_treatment(students, baseline):
+    fit = mh.fit_mle(f"prog ~ C(ses, Treatment({baseline})) + write", students)
+    moved = students.assign(ses=students["ses"].cat.reorder_categories(["high", "low", "middle"]))
+    plain = mh.fit_mle("prog ~ ses + write", moved)
+    pd.testing.assert_frame_equal(fit.marginal_effects(), plain.marginal_effects())
+    assert_allclose(fit.predict(students[:3]), plain.predict(students[:3]))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        "as.factor(prog) ~ C(ses, Treatment('high')) + I(write^2)",
+        "prog ~ I(scale(write) > 0) + I(ses == 'high')",
+        "PROG ~ . - Math + Write:SES",
+    ],
+)
+def test_every_spelling_survives_saving(students, tmp_path, model):
+    data = students[["prog", "ses", "write", "math", "read"]].add_suffix(" ")
+    fit = mh.fit(model, data, prior_only=True, draws=20, seed=1)
+    fit.save(tmp_path / "fit.nc")
+    loaded = mh.load(tmp_path / "fit.nc")
+    pd.testing.assert_series_equal(loaded.prior_summary(), fit.prior_summary())
+    pd.testing.assert_frame_equal(loaded.predict(data), fit.predict())

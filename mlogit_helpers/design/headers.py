@@ -1,0 +1,93 @@
+"""Match the names that a model uses to the data's headers, or say why one is missing."""
+
+import difflib
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+import pandas as pd
+
+from ..errors import MlogitError, listing
+
+
+def text_headers(data: pd.DataFrame) -> list[str]:
+    if not isinstance(data, pd.DataFrame):
+        raise MlogitError(f"data must be a pandas DataFrame, not {type(data).__name__}.")
+    return [header for header in data.columns if isinstance(header, str)]
+
+
+def matched(data: pd.DataFrame, names: Iterable[str]) -> dict[str, str]:
+    """Map headers to the names that can only mean them, but for outer spaces or letter case."""
+    headers, wanted = set(text_headers(data)), set(names)
+    spare, absent = _by_key(headers - wanted), _by_key(wanted - headers)
+    return {
+        spare[key][0]: spellings[0]
+        for key, spellings in absent.items()
+        if len(spellings) == len(spare[key]) == 1
+    }
+
+
+def respelled(data: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
+    """Spell the headers as `names` do, and strip the others where that keeps them apart."""
+    wanted = set(names)
+    matches = matched(data, wanted)
+    data = data.rename(columns=matches)
+    uses = Counter(header.strip() for header in text_headers(data))
+    stripped = {
+        header: header.strip()
+        for header in text_headers(data)
+        if header not in wanted and header.strip() not in wanted and uses[header.strip()] == 1
+    }
+    return data.rename(columns={old: new for old, new in stripped.items() if new})
+
+
+def _key(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip().casefold()
+
+
+def _by_key(names: Iterable[str]) -> dict[str, list[str]]:
+    groups = defaultdict(list)
+    for name in names:
+        groups[_key(name)].append(name)
+    return groups
+
+
+def require(data: pd.DataFrame, names: list[str], to_predict: bool = False) -> None:
+    """Refuse data that lack one of the names, with the hint that fits the cause."""
+    for name in names:
+        if name not in data.columns:
+            found = [str(column) for column in data.columns]
+            message = f"There is no column {name!r}. The columns are {listing(found, 30)}."
+            hint = _other_spelling(name, names, found) or _cause(name, names, data, to_predict)
+            raise MlogitError(f"{message} {hint}".strip())
+
+
+def _other_spelling(name: str, names: list[str], found: list[str]) -> str:
+    headers, spellings = _by_key(found)[_key(name)], _by_key(set(names))[_key(name)]
+    if len(headers) > 1:
+        return f"It could mean any of {listing(headers)}: use the exact name, or rename one."
+    if headers and len(spellings) > 1:
+        return f"{listing(sorted(spellings))} cannot both stand for {headers[0]!r}."
+    return ""
+
+
+def _cause(name: str, names: list[str], data: pd.DataFrame, to_predict: bool) -> str:
+    found = [str(column) for column in data.columns]
+    if name in data.index.names:
+        return "It is in the index: use data.reset_index()."
+    if any(_key(name) in _key(column) and re.search(r"[;,\t|]", column) for column in found):
+        separator = Counter(re.findall(r"[;,\t|]", "".join(found))).most_common(1)[0][0]
+        if not set(names) & set(found):
+            return f"The file was not split into columns: read it with sep={separator!r}."
+
+    hints = []
+    spare = {_key(column): column for column in found if column not in names}
+    if nearest := difflib.get_close_matches(_key(name), spare, n=1, cutoff=0.5):
+        hints.append(f"The nearest is {spare[nearest[0]]!r}.")
+    unnamed = any(column.startswith("Unnamed: ") for column in found[1:])
+    if not set(names) & set(found) and (unnamed or (len(found) == 1 and not to_predict)):
+        hints.append("If a title line was read as the header, read the file with skiprows=1.")
+    elif to_predict:
+        hints.append(f"A prediction needs a value of every predictor: {listing(names, 30)}.")
+    return " ".join(hints)
