@@ -76,8 +76,8 @@ def _cause(name: str, names: list[str], data: pd.DataFrame, to_predict: bool) ->
     found = [str(column) for column in data.columns]
     if name in data.index.names:
         return "It is in the index: use data.reset_index()."
-    if any(_key(name) in _key(column) and re.search(r"[;,\t|]", column) for column in found):
-        separator = Counter(re.findall(r"[;,\t|]", "".join(found))).most_common(1)[0][0]
+    if any(_key(name) in _key(column) and re.search(r"[;\t|]", column) for column in found):
+        separator = Counter(re.findall(r"[;\t|]", "".join(found))).most_common(1)[0][0]
         if not set(names) & set(found):
             return f"The file was not split into columns: read it with sep={separator!r}."
 
