@@ -12,8 +12,8 @@ from .design.prior import Prior, Scales, resolve, scales_of
 from .errors import MlogitError
 from .model.mode import find_mode, nearly_flat_mode
 from .model.posterior import Posterior
-from .model.prior import alike
 from .reports import comparison, conflict, separation
+from .reports.prior import density_of
 from .results import Fit, MleFit
 from .sampling import choice
 from .sampling.draws import Request
@@ -40,7 +40,9 @@ def fit(
         Such as ``"y ~ g * x + cr(z, df=3)"``. It may use columns (in backticks if the name is
         unusual), formula operators, arithmetic inside ``I()``, ``C()`` to declare a factor, and
         ``log, log2, log10, log1p, exp, sqrt, abs, center, scale, poly(x, degree)``,
-        ``bs(x, df, knots, degree)`` and ``cr(x, df)``.
+        ``bs(x, df, knots, degree)`` and ``cr(x, df)``; also a comparison such as ``I(x > 50)``,
+        and ``C(g, Treatment("high"))`` to choose a baseline. ``cr`` spans the same curves as
+        formulaic's and has its column names, but other columns, and so other coefficients.
     data : DataFrame
         Rows with a blank in a used column are dropped, with a warning. Levels are in a
         Categorical's own order, otherwise sorted; a factor's baseline is its first level.
@@ -85,7 +87,8 @@ def fit(
         raise MlogitError("A flat prior cannot be sampled alone. Try a wide one: prior=100.")
 
     design = build(formula, data, counts)
-    position, scales = design.position(reference), scales_of(chosen, design)
+    position = design.position(reference)
+    scales = scales_of(chosen, design, position)
     posterior = posterior_of(design, scales)
     request = Request(posterior, design.basis.matrix, position, int(chains), int(draws), int(seed))
     if prior_only:
@@ -94,7 +97,7 @@ def fit(
     nearly_flat = nearly_flat_mode(posterior)
     separated = separation.check(design, posterior, nearly_flat)
     mode = find_mode(posterior, nearly_flat.b)
-    conflicting = conflict.check(scales, posterior.prior, mode, nearly_flat)
+    conflicting = conflict.check(design, scales, posterior.prior, mode, nearly_flat)
     result = choice.from_posterior(request, mode, sampler)
     return Fit(design, position, chosen, scales, result, separated, conflicting)
 
@@ -117,7 +120,7 @@ def fit_mle(
     """
     design = build(formula, data, counts)
     position = design.position(reference)
-    posterior = posterior_of(design, scales_of(None, design))
+    posterior = posterior_of(design, scales_of(None, design, position))
     nearly_flat = nearly_flat_mode(posterior)
     separation.check(design, posterior, nearly_flat)
     mode = find_mode(posterior, nearly_flat.b)
@@ -126,8 +129,7 @@ def fit_mle(
 
 def posterior_of(design: Design, scales: Scales) -> Posterior:
     """Leave the labels behind: from here on, the model is arrays."""
-    prior = alike(scales.sd, scales.tails, scales.term, len(design.categories))
-    return Posterior(design.x @ design.basis.matrix, design.y, prior)
+    return Posterior(design.x @ design.basis.matrix, design.y, density_of(design, scales))
 
 
 def load(path: str | os.PathLike) -> Fit:

@@ -14,7 +14,6 @@ from .design.prior import Prior, Scales
 from .errors import MlogitError
 from .model.fitted import Model
 from .model.mode import Mode
-from .model.prior import alike
 from .reports import checks, coefficients, delta_method, effects, loo, predictions, prior, tables
 from .sampling.draws import Draws
 from .sampling.verdict import Diagnosis, diagnose
@@ -148,7 +147,7 @@ class Fit(_Result):
         """
         from .reports.inference_data import build
 
-        density = alike(self.scales.sd, self.scales.tails, self.scales.term, len(self.categories))
+        density = prior.density_of(self.design, self.scales)
         return build(self.design, self._model, self.draws, self.reference_position, density)
 
     def with_reference(self, category: Hashable) -> "Fit":
@@ -189,6 +188,7 @@ class Fit(_Result):
         """Give the prior sd of each term's coefficients in the data's units, around 0.
 
         Where the prior has heavy tails, as the default does, it is the sd of the normal centre.
+        Priors on single coefficients are not shown here, but in the printed fit.
         """
         return prior.sd_in_data_units(self.design, self.scales)
 
@@ -232,12 +232,15 @@ class Fit(_Result):
 
     def __repr__(self) -> str:
         chains, draws = self.draws.b.shape[2:]
+        sampler = f"{SAMPLERS[self.sampler]}, {chains} chains of {draws:,} draws"
+        if self.draws.thin > 1:
+            sampler += f", thinned by {self.draws.thin}"
         lines = {
             "Formula": self.design.formula,
             "Reference": self.reference,
             "Rows": self.design.describe(),
             "Prior": prior.describe(self.design, self.prior, self.scales),
-            "Sampler": f"{SAMPLERS[self.sampler]}, {chains} chains of {draws:,} draws",
+            "Sampler": sampler,
             "Separation": self.separation,
             "Conflict": self.conflict,
             "Verdict": self.diagnose(),

@@ -16,7 +16,7 @@ from .design import labels
 from .design.build import Design, assemble
 from .design.columns import is_factor
 from .design.formula import Parsed, parse
-from .design.prior import Prior, Scales, scales_of
+from .design.prior import Informed, Prior, Scales, scales_of
 from .design.sample import Sample
 from .design.standardise import Basis, standardise
 from .design.transforms import Transform
@@ -79,6 +79,7 @@ def _variables(parts: Parts) -> dict[str, Any]:
         "warmup": ((*COEFFICIENT, "warmup_draw"), draws.warmup),
         "basis": (("term", "standardised"), design.basis.matrix),
         "prior_term": ("standardised", scales.term),
+        "prior_typical": ("standardised", scales.typical),
         "prior_sd": ("prior_part", scales.sd),
         "prior_tails": ("prior_part", scales.tails),
     }
@@ -109,8 +110,9 @@ def _describe(parts: Parts) -> dict[str, Any]:
         "n_dropped": design.n_dropped,
         "terms": design.names,
         "learned": learned,
-        "prior": None if parts.prior is None else parts.prior.arguments,
+        "prior": _describe_prior(parts.prior),
         "prior_parts": parts.scales.names,
+        "informed": parts.scales.informed,
         "reference": parts.reference_position,
         "separation": parts.separation,
         "conflict": parts.conflict,
@@ -118,7 +120,14 @@ def _describe(parts: Parts) -> dict[str, Any]:
         "seed": draws.seed,
         "stats": list(draws.stats),
         "objection": draws.objection,
+        "thin": draws.thin,
     }
+
+
+def _describe_prior(prior: Prior | None) -> dict[str, Any] | None:
+    if prior is None:
+        return None
+    return {name: value for name, value in prior.arguments.items() if name != "coefficients"}
 
 
 def read(path: str | os.PathLike) -> Parts:
@@ -150,13 +159,16 @@ def _restore(stored: Any, description: dict[str, Any], version: int) -> Parts:
     prior = None if description["prior"] is None else Prior(**description["prior"])
     if version == 1:
         design = _design_of_format_1(parsed, sample)
-        scales = scales_of(prior, design)  # format 1 gave every scale, so its priors are normal
+        scales = scales_of(prior, design, 0)  # format 1 gave every scale, so its priors are normal
     else:
-        sd, tails, term = (stored[f"prior_{name}"].to_numpy() for name in ("sd", "tails", "term"))
-        scales = Scales(tuple(description["prior_parts"]), sd, tails, term)
-        basis = Basis(stored["basis"].to_numpy(), tuple(scales.names[i] for i in term))
+        scales = _restore_scales(stored, description)
+        basis = Basis(stored["basis"].to_numpy(), tuple(scales.names[i] for i in scales.term))
         learned = {text: _restore_transform(*t) for text, t in description["learned"].items()}
         design = assemble(parsed, sample, learned, basis)
+    if scales.informed:
+        categories, names = design.categories.tolist(), design.names
+        own = {(categories[i.category], names[i.column]): (i.mean, i.sd) for i in scales.informed}
+        prior = Prior(**description["prior"], coefficients=own)
 
     b, reference = stored["b"].to_numpy(), description["reference"]
     shape = len(design.categories) - 1, len(design.names)
@@ -169,6 +181,7 @@ def _restore(stored: Any, description: dict[str, Any], version: int) -> Parts:
         warmup=stored["warmup"].to_numpy(),
         stats={name: stored[name].to_numpy() for name in description["stats"]},
         objection=description["objection"],
+        thin=description.get("thin", 1),
     )
     separation, conflict = description["separation"], description.get("conflict")
     return Parts(design, reference, prior, scales, draws, separation, conflict)
@@ -182,6 +195,17 @@ def _restore_sample(stored: Any, description: dict[str, Any]) -> Sample:
             columns[name] = pd.Categorical.from_codes(columns[name], labels.from_json(levels))
     rows = pd.DataFrame(columns, labels.from_json(description["index"]))
     return Sample(rows, description["counts"], description["n_dropped"])
+
+
+def _restore_scales(stored: Any, description: dict[str, Any]) -> Scales:
+    return Scales(
+        names=tuple(description["prior_parts"]),
+        sd=stored["prior_sd"].to_numpy(),
+        tails=stored["prior_tails"].to_numpy(),
+        term=stored["prior_term"].to_numpy(),
+        typical=stored["prior_typical"].to_numpy(),
+        informed=tuple(Informed(*entry) for entry in description["informed"]),
+    )
 
 
 def _restore_transform(kind: str, fields: dict[str, Any]) -> Transform:

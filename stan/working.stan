@@ -11,7 +11,8 @@ data {
   vector[D * (K - 1)] u_mode;             // the prior is on u = u_mode + R z
   matrix[D * (K - 1), D * (K - 1)] R;
   int<lower=1> T;                         // independent parts of the prior, one for each term
-  array[T] int<lower=1> ends;             // the last entry of u in each part
+  array[T] int<lower=1> first;            // each part's first and last entry in u
+  array[T] int<lower=1> last;
   vector<lower=0>[T] knees;               // where a part's heavy tail begins; infinity is normal
 }
 transformed data {
@@ -30,7 +31,7 @@ model {
   // Prior: each part is normal up to its knee, and beyond it falls only as a power.
   vector[D * (K - 1)] u = u_mode + R * z;
   for (t in 1 : T) {
-    real q = dot_self(u[(t == 1 ? 1 : ends[t - 1] + 1) : ends[t]]);
+    real q = dot_self(u[first[t] : last[t]]);
     target += -0.5 * (q < knees[t] ? q : knees[t] * (1 + log(q / knees[t])));
   }
 

@@ -24,3 +24,31 @@ def continuous(rows, predictors=9, categories=5, seed=0):
     return formula, data.assign(
         y=pd.Categorical.from_codes(y, [f"k{k:02}" for k in range(categories)])
     )
+
+
+UNTIDY = ["doses", "lognormal", "outlier", "shifted groups", "before and after"]
+
+
+def untidy(name, seed, rows=500):
+    """Give a formula, data in which x's sd is a poor guide to its slope, and that slope for "b"."""
+    rng = np.random.default_rng(seed)
+    e, formula, others = rng.normal(size=rows), "y ~ x", {}
+    slope, b, c = 1, e, -e
+    if name == "doses":
+        x = rng.choice([0, 1, 10, 100, 1000], rows)
+        slope, b, c = 0.3, 0.3 * x - 2, 0.1 * x - 1
+    elif name == "lognormal":
+        x = np.exp(2 * e)
+        b, c = x - 1, 1 - x
+    elif name == "outlier":
+        slope, x = 0.1, 50 + 10 * e
+    elif name == "shifted groups":
+        group = rng.integers(3, size=rows)
+        formula, others, x = "y ~ x + g", {"g": pd.Categorical(group)}, e + 20 * group
+    else:
+        before = rng.normal(80, 15, rows)
+        formula, others, x = "y ~ before + x", {"before": before}, before + e
+    y = outcomes(np.c_[np.zeros(rows), b, c], rng)
+    if name == "outlier":
+        x[0], y[0] = 5000, 1
+    return formula, pd.DataFrame({"y": np.array(list("abc"))[y], "x": x, **others}), slope

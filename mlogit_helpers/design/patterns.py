@@ -32,6 +32,8 @@ def tally(i: np.ndarray, j: np.ndarray, counts: np.ndarray, shape: tuple[int, in
 
 def quantiles(x: np.ndarray, counts: np.ndarray, probs: np.ndarray) -> np.ndarray:
     """Give np.quantile of x with each value repeated `counts` times, without repeating it."""
+    if (counts == 1).all():
+        return np.quantile(x, probs)  # which need not sort
     order = np.argsort(x)
     ends = np.cumsum(counts[order])
     place = probs * (ends[-1] - 1)

@@ -1,23 +1,23 @@
 """The prior as a user states it, and what that means for each standardised design column."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from numbers import Real
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..errors import MlogitError, listing
 from .build import Design
-from .levels import with_levels
+from .levels import levels_of
+from .patterns import quantiles
 
 SCALE, INTERCEPT = 2.0, 5.0
-# A skewed or correlated number can have a slope of a hundred sds, and the intercept follows it.
-# With lighter tails than Cauchy's, 95% intervals covered such a slope under 85% of the time.
-TAILS_OF_NUMBERS = 4.0
-# Levels have no unit to be misled by. They are often separated, and then these tails are the
-# posterior's, which with 3 still has a mean and an sd.
-TAILS_OF_LEVELS = 4.0
+# The default's tails are those of a Student t with 4 degrees of freedom. Lighter ones hold back
+# the slope of a skewed predictor. Heavier ones are too hard to sample when data are separated.
+TAILS = 4.0
+WILD = 20  # distance from the median, in units of about a third of an sd, of a wild value
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -38,20 +38,31 @@ class Prior:
         the predictor. For a factor, spline or interaction, the typical size of its contribution:
         the two levels of a binary factor or of a 0/1 column differ with sd ``2 * scale``.
     intercept : float, default 5
-        The prior sd of the log odds of the average individual.
+        The prior sd of the log odds of the average individual. The default leaves individuals
+        with a wild value of a predictor out of that average.
     terms : dict
         Scales for single terms, named as in the formula: ``"ses"``, ``"ses:write"``. For a term
         inside an interaction, it is the scale of its effect averaged over the other predictor.
+    coefficients : dict
+        ``{(category, term): (mean, sd)}``: a normal prior on one coefficient, named as in
+        :meth:`Fit.summary`, in log odds against the reference and in the data's units.
 
     Examples
     --------
     >>> mh.Prior(scale=1.0, terms={"write": 0.5})
     Prior(scale=1.0, terms={'write': 0.5})
+
+    An earlier study found an odds ratio of 1.5, with a 95% interval from 1.1 to 2.0:
+
+    >>> mean, sd = np.log(1.5), np.log(2.0 / 1.1) / (2 * 1.96)
+    >>> earlier = mh.Prior(coefficients={("vocation", "ses[T.middle]"): (mean, sd)})
+    >>> fit = mh.fit("prog ~ ses + write", mh.load_students(), prior=earlier, seed=1)
     """
 
     scale: float
     intercept: float
     terms: Mapping[str, float]
+    coefficients: Mapping[tuple[Hashable, str], tuple[float, float]]
     given: tuple[str, ...]  # which of "scale" and "intercept" the user gave
 
     def __init__(
@@ -59,12 +70,14 @@ class Prior:
         scale: float | None = None,
         intercept: float | None = None,
         terms: Mapping[str, float] | None = None,
+        coefficients: Mapping[tuple[Hashable, str], tuple[float, float]] | None = None,
     ) -> None:
         arguments = {"scale": scale, "intercept": intercept}
         values = {
             "scale": SCALE if scale is None else _checked(scale),
             "intercept": INTERCEPT if intercept is None else _checked(intercept),
             "terms": {name: _checked(sd) for name, sd in (terms or {}).items()},
+            "coefficients": {key: _normal(key, v) for key, v in (coefficients or {}).items()},
             "given": tuple(name for name, value in arguments.items() if value is not None),
         }
         for name, value in values.items():
@@ -76,6 +89,8 @@ class Prior:
         arguments = {name: getattr(self, name) for name in self.given}
         if self.terms:
             arguments["terms"] = dict(self.terms)
+        if self.coefficients:
+            arguments["coefficients"] = dict(self.coefficients)
         return arguments
 
     def __repr__(self) -> str:
@@ -86,6 +101,17 @@ def _checked(sd: float) -> float:
     if not isinstance(sd, Real) or not 1e-6 <= float(sd) <= 1e6:
         raise MlogitError(f"A prior scale must be between 1e-6 and 1e6, not {sd!r}.")
     return float(sd)
+
+
+def _normal(key: Any, value: Any) -> tuple[float, float]:
+    """Check one entry of `coefficients`."""
+    match key, value:
+        case (_, str()), (Real(), Real()) if np.isfinite(value).all() and value[1] > 0:
+            return float(value[0]), float(value[1])
+    raise MlogitError(
+        f"Write each of the prior's coefficients as (category, term): (mean, sd), with an sd "
+        f"above 0, not as {key!r}: {value!r}."
+    )
 
 
 def resolve(prior: Prior | float | str) -> Prior | None:
@@ -99,39 +125,91 @@ def resolve(prior: Prior | float | str) -> Prior | None:
     return None if prior == "flat" else Prior()
 
 
+class Informed(NamedTuple):
+    """A normal prior on one coefficient. The categories and the design column are positions."""
+
+    category: int
+    reference: int
+    column: int
+    mean: float
+    sd: float
+
+
 @dataclass(frozen=True, eq=False)
 class Scales:
-    """A prior as arrays, with an entry for each term."""
+    """A prior as arrays. `names`, `sd` and `tails` have an entry for each term."""
 
     names: tuple[str, ...]
     sd: np.ndarray  # infinite for a flat prior
     tails: np.ndarray  # as in a Student t: infinite for a normal prior
     term: np.ndarray  # for each standardised design column, its term's position
+    typical: np.ndarray  # the other standardised columns where the intercept's prior is set
+    informed: tuple[Informed, ...] = ()
 
     @property
     def is_flat(self) -> bool:
         return bool(np.isinf(self.sd).all())
 
 
-def scales_of(prior: Prior | None, design: Design) -> Scales:
+def scales_of(prior: Prior | None, design: Design, reference: int) -> Scales:
     """Say what a prior means for this design."""
     term, names = pd.factorize(pd.Index(design.basis.terms))
+    sd, tails = np.full(len(names), np.inf), np.full(len(names), np.inf)
+    typical = np.zeros(len(term))
     if prior is None:
-        infinite = np.full(len(names), np.inf)
-        return Scales(tuple(names), infinite, infinite, term)
+        return Scales(tuple(names), sd, tails, term, typical)
     if unknown := [name for name in prior.terms if name not in names]:
         raise MlogitError(
             f"The prior names {listing(unknown)}, but the terms are {listing(names)}."
         )
 
-    levelled = set(with_levels(design.patterns))
-    of_levels = [t.name for t in design.encoding.terms if t.columns and t.columns <= levelled]
-    sd, tails = [], []
-    for name in names:
+    for i, name in enumerate(names):
         setting = "intercept" if name == "Intercept" else "scale"
-        sd.append(prior.terms.get(name, getattr(prior, setting)))
-        if name in prior.terms or setting in prior.given:
-            tails.append(np.inf)
-        else:
-            tails.append(TAILS_OF_LEVELS if name in of_levels else TAILS_OF_NUMBERS)
-    return Scales(tuple(names), np.array(sd), np.array(tails), term)
+        sd[i] = prior.terms.get(name, getattr(prior, setting))
+        if name not in prior.terms and setting not in prior.given:
+            tails[i] = TAILS
+    if names[0] == "Intercept" and np.isfinite(tails[0]):
+        typical[1:] = _average_without_wild_values(design)[1:]
+    informed = [
+        _informed(design, reference, *key, *value) for key, value in prior.coefficients.items()
+    ]
+    return Scales(tuple(names), sd, tails, term, typical, tuple(informed))
+
+
+def _average_without_wild_values(design: Design) -> np.ndarray:
+    """Average the standardised design, fading out rows with a wild value. As a rule it is zero.
+
+    One huge value takes the plain average far from everyone. The log odds there grow with the
+    slope, and so a prior on them would hold the slope back a second time.
+    """
+    counts = design.y.sum(axis=1)
+    wildness = np.ones(len(counts))
+    for _, column in design.patterns.items():
+        if levels_of(column) is None and column.min() < column.max():
+            x = column.to_numpy()
+            distance = np.abs(x - quantiles(x, counts, np.array(0.5)))
+            unit = quantiles(distance[distance > 0], counts[distance > 0], np.array(0.25))
+            wildness = np.maximum(wildness, distance / unit / WILD)
+    if (wildness == 1).all():
+        return np.zeros(design.x.shape[1])
+    weights = counts * (wildness.min() / wildness) ** 4
+    return weights @ design.x / weights.sum() @ design.basis.matrix
+
+
+def _informed(
+    design: Design, reference: int, category: Hashable, term: str, mean: float, sd: float
+) -> Informed:
+    if term not in design.names:
+        raise MlogitError(
+            f"The prior names the coefficient {term!r}, but they are {listing(design.names, 30)}."
+        )
+    position, column = design.position(category), design.names.index(term)
+    if position == reference:
+        raise MlogitError(
+            f"The prior names {category!r}, which is the reference and has no coefficients. "
+            "Name the category that is compared with it, or choose another reference."
+        )
+    (own,) = (t for t in design.encoding.terms if column in t.positions)
+    if design.basis.terms.count(own.name) != len(own.positions):  # as in "0 + g"
+        raise MlogitError(f"A prior on {term!r} needs a formula with an intercept.")
+    return Informed(position, reference, column, mean, sd)

@@ -38,6 +38,8 @@ def overruling(prior: PriorDensity, mode: Mode, nearly_flat: Mode) -> list[int]:
 
 
 def _is_far(distance: np.ndarray, variance: np.ndarray) -> bool:
+    if not len(distance):
+        return False
     values, vectors = np.linalg.eigh(variance)
     statistic = ((distance @ vectors) ** 2 / values.clip(1e-12 * max(1, values[-1]))).sum()
     return bool(statistic > chdtri(len(distance), LEVEL))

@@ -23,7 +23,7 @@ class PriorDensity:
 
     root: sparse.csr_array
     centre: np.ndarray
-    part: np.ndarray  # the part that each entry of u belongs to, in increasing order
+    part: np.ndarray  # the part that each entry of u belongs to, in order; a part may be empty
     tails: np.ndarray  # of each part; infinity is normal
 
     @property
@@ -32,11 +32,15 @@ class PriorDensity:
 
     @cached_property
     def sizes(self) -> np.ndarray:
-        return np.bincount(self.part)
+        return np.bincount(self.part, minlength=len(self.tails))
 
     @property
     def knees(self) -> np.ndarray:
         return self.sizes + self.tails
+
+    @cached_property
+    def _membership(self) -> sparse.csc_array:
+        return sparse.eye_array(len(self.tails), format="csc")[:, self.part]
 
     def without_tails(self) -> "PriorDensity":
         return replace(self, tails=np.full(len(self.tails), np.inf))
@@ -47,7 +51,7 @@ class PriorDensity:
 
     def squares(self, b: np.ndarray) -> np.ndarray:
         """Give q, by (part, draw)."""
-        return np.add.reduceat(self.residuals(b) ** 2, np.cumsum(self.sizes) - self.sizes)
+        return self._membership @ self.residuals(b) ** 2
 
     def in_tails(self, b: np.ndarray) -> np.ndarray:
         """Say which parts are beyond their knee at one point."""
@@ -81,7 +85,7 @@ class PriorDensity:
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Draw flat vectors of coefficients, as columns."""
         u = rng.standard_normal((len(self.centre), count))
-        for part in np.flatnonzero(np.isfinite(self.tails)):
+        for part in np.flatnonzero(np.isfinite(self.tails) & (self.sizes > 0)):
             entries = self.part == part
             q = _draw_squares(self.sizes[part], self.tails[part], count, rng)
             u[entries] *= np.sqrt(q) / np.linalg.norm(u[entries], axis=0)
@@ -99,17 +103,19 @@ def _draw_squares(size: int, tails: float, count: int, rng: np.random.Generator)
     return np.where(rng.random(count) < beyond / (below + beyond), pareto, chi_squared)
 
 
-def alike(sd: np.ndarray, tails: np.ndarray, term: np.ndarray, n_categories: int) -> PriorDensity:
-    """Make the prior that gives a column's log odds, between any two categories, its term's sd.
+def alike(
+    columns: np.ndarray, tails: np.ndarray, term: np.ndarray, n_categories: int
+) -> PriorDensity:
+    """Make the prior under which columns @ (the log odds between any two categories) has sd 1.
 
-    All categories, the reference too, get independent coefficients of variance sd² / 2. Their
-    differences from the reference's then have variance sd² and correlation 1/2. Each term is one
+    All categories, the reference too, get independent coefficients of variance 1/2. Their
+    differences from the reference's then have variance 1 and correlation 1/2. Each term is one
     part, across all its columns and categories.
     """
     others = n_categories - 1
     correlation = (np.eye(others) + 1) / 2
     decorrelate = np.linalg.inv(np.linalg.cholesky(correlation))
-    root = sparse.csr_array(sparse.kron(decorrelate, sparse.diags_array(1 / sd[term])))
+    root = sparse.csr_array(sparse.kron(np.tril(decorrelate), sparse.csr_array(columns)))
     root.eliminate_zeros()
     part = np.tile(term, others)
     order = np.argsort(part, kind="stable")
@@ -119,4 +125,35 @@ def alike(sd: np.ndarray, tails: np.ndarray, term: np.ndarray, n_categories: int
 def normal(sd: float, shape: tuple[int, int]) -> PriorDensity:
     """Make that prior with one sd and no heavy tails, for coefficients of this shape."""
     others, width = shape
-    return alike(np.array([sd]), np.array([np.inf]), np.zeros(width, dtype=int), others + 1)
+    return alike(np.eye(width) / sd, np.array([np.inf]), np.zeros(width, dtype=int), others + 1)
+
+
+def with_normals(
+    prior: PriorDensity,
+    coefficients: np.ndarray,
+    part: np.ndarray,
+    mean: np.ndarray,
+    sd: np.ndarray,
+) -> PriorDensity:
+    """Give some coefficients normal priors of their own, as new parts, and leave the others theirs.
+
+    The coefficients are `coefficients` @ b, and each belongs to a `part`. Those whose sd is NaN
+    are left. Each old part shrinks to the directions of u that these still need.
+    """
+    chosen, root = ~np.isnan(sd), prior.root.toarray()
+    in_terms_of_u = np.linalg.solve(root.T, coefficients.T)
+    rows = []
+    for i in range(len(prior.tails)):
+        entries = prior.part == i
+        if chosen[part == i].any():
+            needed, _ = np.linalg.qr(in_terms_of_u[np.ix_(entries, ~chosen & (part == i))])
+            rows.append(needed.T @ root[entries])
+        else:
+            rows.append(root[entries])
+    sizes = [len(block) for block in rows] + [1] * chosen.sum()
+    return PriorDensity(
+        root=sparse.csr_array(np.vstack([*rows, coefficients[chosen] / sd[chosen, None]])),
+        centre=np.r_[np.zeros((~chosen).sum()), mean[chosen] / sd[chosen]],
+        part=np.repeat(np.arange(len(sizes)), sizes),
+        tails=np.r_[prior.tails, np.full(chosen.sum(), np.inf)],
+    )

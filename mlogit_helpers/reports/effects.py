@@ -35,7 +35,8 @@ def _effects(
     design: Design, model: Model, rows: pd.DataFrame, share: np.ndarray
 ) -> dict[str, np.ndarray]:
     """Give each term's effect in rows that each hold this share of the individuals."""
-    levels = {name: levels_of(values) for name, values in design.patterns.items()}
+    rows, training = design.encoding.with_steps(rows), design.encoding.with_steps(design.patterns)
+    levels = {name: levels_of(values) for name, values in training.items()}
     numbers = [name for name in rows if levels[name] is None]
     slopes = _slopes(design, model, rows, share, numbers)
     effects = {}

@@ -76,13 +76,14 @@ def curve(
         raise MlogitError(f"x and by are both {x!r}. Choose two different predictors.")
 
     index = tables.product(*((name, _values(design, name, at, name == x)) for name in varied))
-    grid, notes = index.to_frame(), []
+    held, notes = {}, []
     for name in design.patterns:
         if name not in varied:
             value, how = _held(design, name, at)
-            grid[name] = value
+            held[name] = [value] * len(index)
             shown = f"{value:.6g}" if isinstance(value, float) else value
             notes.append(f"{name} = {shown} ({how})")
+    grid = pd.concat([index.to_frame(), pd.DataFrame(held, index=index)], axis=1)
     table = predict(design, model, grid, summarise)
     table.attrs["held"] = ", ".join(notes)
     return table

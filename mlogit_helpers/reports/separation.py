@@ -48,12 +48,14 @@ def _empty_cells(design: Design) -> list[str]:
     """Name the commonest separation, which needs no search: a category absent from a level."""
     found: list[str] = []
     named: list[frozenset[str]] = []
-    patterns = design.patterns
+    patterns = design.encoding.with_comparisons(design.patterns)
     for term in design.encoding.terms:
         columns = [name for name in patterns if name in term.columns]
-        if not _fills_its_cells(design, term) or any(smaller < term.columns for smaller in named):
+        if not columns or len(with_levels(patterns[columns])) < len(columns):
             continue
         cells, cell = merge(patterns[columns])
+        if _width(design, term) < len(cells) or any(smaller < term.columns for smaller in named):
+            continue
         shape = len(cells), len(design.categories)
         counts = tally(cell[design.pattern], design.codes, design.counts, shape)
         for i, k in np.argwhere(counts == 0):
@@ -63,13 +65,9 @@ def _empty_cells(design: Design) -> list[str]:
     return found
 
 
-def _fills_its_cells(design: Design, term: Term) -> bool:
-    """Say whether the model can give each combination of this term's levels its own log odds."""
-    patterns = design.patterns[sorted(term.columns)]
-    if not term.columns or len(with_levels(patterns)) < len(term.columns):
-        return False
-    own = [t for t in design.encoding.terms if t.columns <= term.columns]
-    return sum(len(t.positions) for t in own) >= len(merge(patterns)[0])
+def _width(design: Design, term: Term) -> int:
+    """Count the design columns of a term and those inside it: one for each cell, if it is whole."""
+    return sum(len(t.positions) for t in design.encoding.terms if t.columns <= term.columns)
 
 
 def _name(design: Design, directions: list[np.ndarray]) -> list[str]:

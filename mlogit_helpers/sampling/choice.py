@@ -51,6 +51,7 @@ def _attempts(request: Request, mode: Mode, sampler: str) -> Iterator[Draws]:
             yield independence.sample(request, mode, rng)
         yield nuts.sample(request, mode, nuts.SHORT)
     yield nuts.sample(request, mode, nuts.USUAL)
+    yield nuts.sample(request, mode, nuts.PATIENT)
     yield nuts.sample(request, mode, nuts.CAREFUL)
 
 

@@ -16,6 +16,8 @@ class Draws:
     ----------
     seed : int
         The seed that was used: yours, or the one chosen because you gave none.
+    thin : int
+        The number of iterations that were run for each draw kept.
     """
 
     sampler: str
@@ -24,6 +26,7 @@ class Draws:
     warmup: np.ndarray  # likewise
     stats: dict[str, np.ndarray] = field(default_factory=dict)  # by (chain, draw)
     objection: str | None = None  # what the pilot held against a sampler that was insisted on
+    thin: int = 1
     _convergence: dict[int, dict[str, np.ndarray]] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:

@@ -1,6 +1,6 @@
 """Stan's No-U-Turn sampler, run on the whitened posterior."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from . import cmdstan
 from .draws import Draws, Request
 
 MAX_TREE_DEPTH = 10
+MOST_FOR_CORRELATIONS = 30  # coefficients whose correlations a warm-up is long enough to learn
 STATS = {  # Stan's names, and ArviZ's
     "lp__": "lp",
     "accept_stat__": "acceptance_rate",
@@ -28,22 +29,26 @@ class Tuning:
 
     warmup: int
     acceptance: float
-    metric: str
+    learn_shape: bool = False  # during warm-up, where the curvature at the mode is a poor guide
+    thin: int = 1  # iterations for each draw that is kept
     depth: int = MAX_TREE_DEPTH
 
 
 # Whitening has already found the scales, so a short warm-up need only choose the step size.
-USUAL = Tuning(warmup=100, acceptance=0.7, metric="unit_e")
+USUAL = Tuning(warmup=100, acceptance=0.7)
 # Around a normal posterior a quarter turn, three long steps, reaches a fresh draw. NUTS would go
 # on to a half turn, at twice the cost and with no gain for the tails.
-SHORT = Tuning(warmup=100, acceptance=0.6, metric="unit_e", depth=2)
-CAREFUL = Tuning(warmup=1000, acceptance=0.99, metric="diag_e")
+SHORT = Tuning(warmup=100, acceptance=0.6, depth=2)
+# Separated data leave a long cone, to be explored slowly, and with tiny steps if its tip is sharp.
+PATIENT = Tuning(warmup=600, acceptance=0.9, learn_shape=True, thin=3)
+CAREFUL = Tuning(warmup=1000, acceptance=0.999, learn_shape=True, thin=4)
 
 
 def stan_data(posterior: Posterior, mode: Mode) -> dict[str, Any]:
     """Give what working.stan needs to sample z, where b = mode.b + mode.root @ z."""
     others, width = posterior.shape
     prior = posterior.prior
+    parts, first = np.unique(prior.part, return_index=True)
     return {
         "K": others + 1,
         "N": len(posterior.x),
@@ -55,9 +60,10 @@ def stan_data(posterior: Posterior, mode: Mode) -> dict[str, Any]:
         "L": mode.root.reshape(others, width, -1),
         "u_mode": prior.residuals(mode.b)[:, 0],
         "R": prior.root @ mode.root,
-        "T": len(prior.sizes),
-        "ends": np.cumsum(prior.sizes),
-        "knees": prior.knees,
+        "T": len(parts),
+        "first": first + 1,
+        "last": first + prior.sizes[parts],
+        "knees": prior.knees[parts],
     }
 
 
@@ -70,15 +76,29 @@ def sample(request: Request, mode: Mode, tuning: Tuning) -> Draws:
         chains=request.chains,
         seed=request.seed,
         iter_warmup=tuning.warmup,
-        iter_sampling=request.draws,
+        iter_sampling=request.draws * tuning.thin,
         adapt_delta=tuning.acceptance,
-        metric=tuning.metric,
+        metric=_metric(tuning, mode.b.size),
         max_treedepth=tuning.depth,
     )
-    stats = {ours: output[names.index(stans)].copy() for stans, ours in STATS.items()}
-    stats["diverging"] = stats["diverging"].astype(bool)
-    z = output[names.index("z[1]") :].reshape(mode.b.size, -1)
-    return request.keep("nuts", mode.unwhiten(z), stats)
+    # Of each run of `thin` iterations the last is kept, with the steps and alarms of them all.
+    warmup, rest = np.split(output, [tuning.warmup], axis=-1)
+    runs = rest.reshape(*rest.shape[:2], request.draws, tuning.thin)
+    every = {ours: runs[names.index(stans)] for stans, ours in STATS.items()}
+    stats = {name: values[..., -1].copy() for name, values in every.items()}
+    stats["n_steps"] = every["n_steps"].sum(axis=-1)
+    stats["tree_depth"] = every["tree_depth"].max(axis=-1)
+    stats["diverging"] = every["diverging"].any(axis=-1)
+    stats["reached_max_treedepth"] = stats["tree_depth"] >= MAX_TREE_DEPTH
+    z = np.concatenate([warmup, runs[..., -1]], axis=-1)[names.index("z[1]") :]
+    draws = request.keep("nuts", mode.unwhiten(z.reshape(len(z), -1)), stats)
+    return replace(draws, thin=tuning.thin)
+
+
+def _metric(tuning: Tuning, size: int) -> str:
+    if not tuning.learn_shape:
+        return "unit_e"
+    return "dense_e" if size <= MOST_FOR_CORRELATIONS else "diag_e"
 
 
 def _starts(mode: Mode, chains: int) -> list[dict] | None:

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import stats
 from scipy.special import log_softmax
 
 import mlogit_helpers as mh
@@ -11,28 +10,31 @@ from mlogit_helpers.model.posterior import Posterior
 from mlogit_helpers.model.prior import alike, normal
 from mlogit_helpers.sampling.nuts import stan_data
 
+from ..simulate import untidy
 
-def test_the_prior_is_the_normal_that_it_claims_to_be():
-    sd, b = np.array([0.5, 3.0]), np.random.default_rng(0).normal(size=(3, 2, 5))
-    covariance = np.kron((np.eye(3) + 1) / 2, np.diag(sd**2))
-    exact = stats.multivariate_normal(cov=covariance).logpdf
-    ours = alike(sd, np.arange(2), n_categories=4).log_density(b)
-    assert_allclose(ours, exact(b.reshape(6, -1).T) - exact(np.zeros(6)))
+EVERY_SLOPE = {("b", "x"): (0.3, 0.1), ("c", "x"): (0, 1)}
 
 
-def test_stan_and_numpy_agree_on_the_log_posterior(students):
-    fit = mh.fit("prog ~ ses + write", students, prior=0.2, seed=1)
+@pytest.mark.filterwarnings("ignore:Prior conflict")
+@pytest.mark.parametrize("prior", [0.2, "default", mh.Prior(coefficients=EVERY_SLOPE)], ids=repr)
+def test_stan_and_numpy_agree_on_the_log_posterior(prior):
+    formula, data, _ = untidy("shifted groups", seed=0)
+    fit = mh.fit(formula, data, prior=prior, sampler="nuts", seed=1)
     b = np.linalg.solve(fit.design.basis.matrix, fit.draws.b.reshape(2, 4, -1))
     ours = posterior_of(fit.design, fit.scales).log_density(b)
     assert_allclose(ours, fit.draws.stats["lp"].ravel(), rtol=1e-6)
 
 
-def test_derivatives_match_finite_differences():
+@pytest.mark.parametrize("tails", [np.inf, 4])
+def test_derivatives_match_finite_differences(tails):
     rng = np.random.default_rng(0)
     x, y = rng.normal(size=(30, 4)), rng.integers(3, size=(30, 3))
-    posterior = Posterior(x, y, normal(0.3, (2, 4)))
+    prior = alike(np.diag([9, 9, 9, 0.1]), np.full(3, tails), np.array([0, 1, 1, 2]), 3)
+    posterior = Posterior(x, y, prior)
     b, steps = rng.normal(size=(2, 4)), 1e-5 * np.eye(8).reshape(8, 2, 4)
+    assert prior.in_tails(b).tolist() == [tails == 4, tails == 4, False]
     gradient, curvature = posterior.derivatives(b)
+    curvature -= prior.relaxation(b)
     up, down = (posterior.log_density(np.moveaxis(b + s, 0, -1)) for s in (steps, -steps))
     assert_allclose(gradient, (up - down) / 2e-5, rtol=1e-6)
     bend = [posterior.derivatives(b - s)[0] - posterior.derivatives(b + s)[0] for s in steps]

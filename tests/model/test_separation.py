@@ -3,10 +3,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 
-from mlogit_helpers.model.mode import starting_point
+from mlogit_helpers.model.mode import nearly_flat_mode
 from mlogit_helpers.model.posterior import Posterior
 from mlogit_helpers.model.prior import normal
-from mlogit_helpers.model.separation import overlaps, separating_directions
+from mlogit_helpers.model.separation import find_directions, overlaps, separating_directions
 
 from ..simulate import outcomes
 
@@ -24,4 +24,6 @@ def test_agrees_with_the_plain_linear_programme(seed, rows, categories):
     separated = -best.fun > 1e-7
     posterior = Posterior(x, eye[y], normal(2, (categories - 1, 3)))
     assert bool(separating_directions(x, posterior.y)) == separated
-    assert not (separated and overlaps(posterior, starting_point(posterior)))
+    nearly_flat = nearly_flat_mode(posterior)
+    assert bool(find_directions(posterior, nearly_flat)) == separated
+    assert not (separated and overlaps(posterior, nearly_flat.b))

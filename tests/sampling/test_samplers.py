@@ -29,13 +29,13 @@ def teaching_program(fit):
 @pytest.mark.slow
 def test_both_samplers_agree_with_the_teaching_program():
     formula, data = continuous(1500, 2, 3)
-    nuts, fast = (
+    stan, fast = (
         mh.fit(formula, data, prior="flat", sampler=s, seed=1) for s in ("nuts", "independence")
     )
-    teaching = teaching_program(nuts)
-    assert (nuts.sampler, fast.sampler) == ("nuts", "independence")
-    assert distance(coefficients(nuts), coefficients(fast)) < ERRORS
-    assert distance(coefficients(nuts), teaching) < ERRORS
+    teaching = teaching_program(stan)
+    assert (stan.sampler, fast.sampler) == ("nuts", "independence")
+    assert distance(coefficients(stan), coefficients(fast)) < ERRORS
+    assert distance(coefficients(stan), teaching) < ERRORS
     assert distance(coefficients(fast), teaching) < ERRORS
 
 
@@ -61,11 +61,11 @@ def test_large_data_take_the_fast_path_and_agree_with_nuts():
         "data": answers.gss(),
         "counts": "n",
     }
-    fast, again, nuts = (mh.fit(**arguments, sampler=s, seed=1) for s in ("auto", "auto", "nuts"))
-    assert (fast.sampler, nuts.sampler) == ("independence", "nuts")
+    fast, again, stan = (mh.fit(**arguments, sampler=s, seed=1) for s in ("auto", "auto", "nuts"))
+    assert (fast.sampler, stan.sampler) == ("independence", "nuts")
     assert "independence Metropolis-Hastings" in repr(fast)
     assert np.array_equal(coefficients(fast), coefficients(again))
-    assert distance(coefficients(fast), coefficients(nuts)) < ERRORS
+    assert distance(coefficients(fast), coefficients(stan)) < ERRORS
 
 
 @pytest.mark.parametrize(("sampler", "members"), [("nuts", 5), ("independence", 40)])
