@@ -16,11 +16,13 @@ dependencies:
   - formulaic=1.2
   - h5netcdf
   - h5py
+  - jinja2
   - matplotlib-base=3.11
   - numpy=2.5
   - pandas=3.0
   - platformdirs
   - psutil
+  - python-dateutil
   - scipy=1.18
   - seaborn-base=0.13
   - statsmodels=0.15
@@ -32,6 +34,7 @@ dependencies:
   - ipython=9
   - ipywidgets=8  # without it, importing cmdstanpy warns
   - jupyterlab=4
+  - openpyxl  # the template's tables for Excel
   # The website
   - jupyter-book=1.0.4
   - myst-nb=1.4
