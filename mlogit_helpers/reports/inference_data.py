@@ -1,7 +1,7 @@
 """Hand draws over to xarray and ArviZ."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,14 +14,14 @@ from ..design.build import Design
 from ..model.fitted import Model
 from ..model.prior import PriorDensity
 from ..sampling.draws import Draws
-from .checks import simulate
 from .predictions import check_size
 
 
 def labelled(values: np.ndarray, chains: int, axes: Iterable[tuple[str, Any]]) -> xr.DataArray:
     """Label an array whose last axis holds the draws of all chains in turn."""
-    by_chain = np.moveaxis(values, -1, 0).reshape(chains, -1, *values.shape[:-1]).copy()
-    steps = [("chain", range(chains)), ("draw", range(by_chain.shape[1]))]
+    length = values.shape[-1] // chains
+    by_chain = np.moveaxis(values, -1, 0).reshape(chains, length, *values.shape[:-1]).copy()
+    steps = [("chain", range(chains)), ("draw", range(length))]
     return xr.DataArray(by_chain, [(name, _coordinate(labels)) for name, labels in [*steps, *axes]])
 
 
@@ -30,42 +30,117 @@ def _coordinate(labels: Any) -> np.ndarray:
 
 
 class _OnDemand(BackendArray):
-    """An array with an entry for each individual, computed only if something reads it."""
+    """An array whose entries are computed when they are read.
 
-    def __init__(self, shape: tuple[int, ...], dtype: type, compute: Callable[[], np.ndarray]):
+    `compute` takes the positions wanted along each axis, and gives every combination of them.
+    """
+
+    def __init__(self, shape: tuple[int, ...], dtype: type, compute: Callable[..., np.ndarray]):
         self.shape, self.dtype, self.compute = shape, np.dtype(dtype), compute
 
-    @cached_property
-    def values(self) -> np.ndarray:
-        check_size(self.shape, "Use the fit's own loo() and predictive_check(), which need few.")
-        return self.compute().T.reshape(self.shape).astype(self.dtype, copy=False)
-
     def __getitem__(self, key: indexing.ExplicitIndexer) -> np.ndarray:
-        basic = indexing.IndexingSupport.BASIC
-        return indexing.explicit_indexing_adapter(key, self.shape, basic, self.values.__getitem__)
+        outer = indexing.IndexingSupport.OUTER
+        return indexing.explicit_indexing_adapter(key, self.shape, outer, self._read)
+
+    def _read(self, key: tuple) -> np.ndarray:
+        wanted = [
+            range(size)[part] if isinstance(part, slice) else np.atleast_1d(part)
+            for part, size in zip(key, self.shape, strict=True)
+        ]
+        shape = tuple(map(len, wanted))
+        check_size(shape, "Select fewer, or use the fit's own loo() and predictive_check().")
+        if 0 in shape:
+            values = np.empty(shape, self.dtype)
+        else:
+            values = self.compute(*map(np.asarray, wanted)).reshape(shape)
+        single = [axis for axis, part in enumerate(key) if isinstance(part, int | np.integer)]
+        return values.squeeze(tuple(single))
+
+    def as_variable(self, *dimensions: str) -> xr.Variable:
+        """Wrap it as xarray wraps an array in a file, which is kept once it is read whole."""
+        lazy = indexing.MemoryCachedArray(indexing.LazilyIndexedArray(self))
+        return xr.Variable(dimensions, lazy)
+
+
+@dataclass(frozen=True, eq=False)
+class _Individuals:
+    """What is known of each individual, by position. A row of counts holds several in turn."""
+
+    x: np.ndarray
+    pattern: np.ndarray
+    codes: np.ndarray
+    row_ends: np.ndarray  # the number of individuals up to and including each row
+    model: Model
+    chain_length: int
+    seed: int
+
+    def observed(self, individuals: np.ndarray) -> np.ndarray:
+        return self.codes[self._rows(individuals)]
+
+    def log_likelihood(
+        self, chains: np.ndarray, steps: np.ndarray, individuals: np.ndarray
+    ) -> np.ndarray:
+        _, model = self._draws(chains, steps)
+
+        def block(part: slice) -> np.ndarray:
+            rows = self._rows(individuals[part])
+            return model.log_likelihood(self.x[self.pattern[rows]], self.codes[rows])
+
+        return model.for_each_row(block, len(individuals), "Computing").T
+
+    def replicated(
+        self, chains: np.ndarray, steps: np.ndarray, individuals: np.ndarray
+    ) -> np.ndarray:
+        draws, model = self._draws(chains, steps)
+
+        def block(part: slice) -> np.ndarray:
+            p = model.probabilities(self.x[self.pattern[self._rows(individuals[part])]])
+            uniform = _uniform_at(individuals[part, None] * self.model.n_draws + draws, self.seed)
+            return (p[:-1].cumsum(axis=0) <= uniform).sum(axis=0)
+
+        return model.for_each_row(block, len(individuals), "Computing").T
+
+    def _rows(self, individuals: np.ndarray) -> np.ndarray:
+        return self.row_ends.searchsorted(individuals, "right")
+
+    def _draws(self, chains: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, Model]:
+        """Give the positions of these steps of these chains, and the model of just those draws."""
+        draws = (chains[:, None] * self.chain_length + steps).ravel()
+        return draws, Model(np.take(self.model.b, draws, axis=-1))
+
+
+def _uniform_at(places: np.ndarray, seed: int) -> np.ndarray:
+    """Give the uniform numbers at these places in a random stream, whichever others are read.
+
+    The generator is SplitMix64, whose nth number is a scrambling of n. NumPy's go only in order.
+    """
+    start = np.random.SeedSequence([seed, 2]).generate_state(1, np.uint64)
+    bits: np.ndarray = start + places.astype(np.uint64) * 0x9E3779B97F4A7C15
+    bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9
+    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB
+    return (bits ^ (bits >> 31)) / 2.0**64
 
 
 def build(
     design: Design, model: Model, draws: Draws, reference: int, prior: PriorDensity
 ) -> xr.DataTree:
-    chains = draws.n_chains
+    chains, length = draws.n_chains, model.n_draws // draws.n_chains
     axes = [("term", design.names), ("category", design.categories.delete(reference))]
 
     def coefficients(of: Model) -> xr.Dataset:
         return xr.Dataset({"b": labelled(of.coefficients(reference).swapaxes(0, 1), chains, axes)})
 
-    def replicate(x: np.ndarray, y: np.ndarray, start: int) -> np.ndarray:
-        rng = np.random.default_rng([draws.seed, 2, start])
-        return simulate(model.probabilities(x), np.ones(len(y)), rng).argmax(axis=0)
+    def for_each_individual(compute: Callable[..., np.ndarray], dtype: type) -> xr.Dataset:
+        lazy = _OnDemand((chains, length, design.n_obs), dtype, compute)
+        y = lazy.as_variable("chain", "draw", "individual")
+        return xr.Dataset({"y": y}, {"chain": range(chains), "draw": range(length)})
 
-    def log_likelihood(x: np.ndarray, y: np.ndarray, start: int) -> np.ndarray:
-        return model.log_likelihood(x, y)
-
-    observed = _OnDemand((design.n_obs,), np.int64, lambda: np.repeat(design.codes, design.counts))
-    replicated = _for_each_individual(design, model, chains, replicate, np.int64)
-    groups = {
-        "observed_data": xr.Dataset({"y": ("individual", indexing.LazilyIndexedArray(observed))})
-    }
+    individuals = _Individuals(
+        design.x, design.pattern, design.codes, design.counts.cumsum(), model, length, draws.seed
+    )
+    observed = _OnDemand((design.n_obs,), np.int64, individuals.observed)
+    replicated = for_each_individual(individuals.replicated, np.int64)
+    groups = {"observed_data": xr.Dataset({"y": observed.as_variable("individual")})}
     if draws.sampler == "prior":
         groups["prior"] = coefficients(model)
         groups["prior_predictive"] = replicated
@@ -77,21 +152,7 @@ def build(
     groups["posterior"] = coefficients(model)
     groups["posterior_predictive"] = replicated
     groups["log_prior"] = xr.Dataset({"b": labelled(log_prior, chains, [])})
-    groups["log_likelihood"] = _for_each_individual(design, model, chains, log_likelihood, float)
+    groups["log_likelihood"] = for_each_individual(individuals.log_likelihood, float)
     groups["warmup_posterior"] = coefficients(Model.of_chains(draws.warmup))
     groups["sample_stats"] = xr.Dataset(stats)
     return xr.DataTree.from_dict(groups)
-
-
-def _for_each_individual(
-    design: Design, model: Model, chains: int, function: Callable[..., np.ndarray], dtype: type
-) -> xr.Dataset:
-    def compute() -> np.ndarray:
-        row = np.repeat(np.arange(len(design.rows)), design.counts)
-        x, y = design.x[design.pattern[row]], design.codes[row]
-        return model.for_each_row(lambda s: function(x[s], y[s], s.start), len(row), "Computing")
-
-    length = model.n_draws // chains
-    lazy = _OnDemand((chains, length, design.n_obs), dtype, compute)
-    variable = xr.Variable(("chain", "draw", "individual"), indexing.LazilyIndexedArray(lazy))
-    return xr.Dataset({"y": variable}, {"chain": range(chains), "draw": range(length)})
