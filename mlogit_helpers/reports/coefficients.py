@@ -7,7 +7,7 @@ from scipy.special import ndtr
 from ..design.build import Design
 from ..model.fitted import Model
 from ..sampling.draws import Draws
-from . import tables
+from . import paper, tables
 from .delta_method import estimate_and_error
 
 
@@ -52,9 +52,9 @@ def pairwise_odds_ratios(design: Design, model: Model, prob: float) -> pd.DataFr
 
 def for_paper(design: Design, model: Model, reference: int, prob: float) -> pd.DataFrame:
     others = design.categories.delete(reference)
-    ratios = odds_ratios(design, model, reference, prob).to_numpy().reshape(len(others), -1, 3)
+    log_ratios = tables.posterior(prob).apply(model.coefficients(reference))[..., 1:]
     rows = {
-        term: [tables.with_interval(*cell) for cell in ratios[:, j]]
+        term: [paper.ratio_with_interval(*cell) for cell in log_ratios[:, j]]
         for j, term in enumerate(design.names)
         if term != "Intercept"
     }
@@ -66,4 +66,4 @@ def for_paper(design: Design, model: Model, reference: int, prob: float) -> pd.D
     }
     cells = [*rows.values(), *([note] * len(others) for note in notes.values())]
     terms = pd.Index([*rows, *notes], name="term")
-    return tables.frame(cells, terms, others.rename(design.outcome))
+    return paper.PaperTable(tables.frame(cells, terms, others.rename(design.outcome)))

@@ -73,12 +73,12 @@ def crossed(rows: pd.Index, categories: pd.Index) -> pd.MultiIndex:
     return pd.MultiIndex([*levels, categories], codes, names=names, verify_integrity=False)
 
 
-class _LiteralFrame(pd.DataFrame):
+class LiteralFrame(pd.DataFrame):
     """A DataFrame whose HTML tells Jupyter not to typeset labels such as $5-$10 as math."""
 
     @property
     def _constructor(self) -> type[pd.DataFrame]:
-        return _LiteralFrame
+        return LiteralFrame
 
     def _repr_html_(self) -> str | None:
         with pd.option_context("display.html.use_mathjax", False):
@@ -91,21 +91,9 @@ def frame(values: np.ndarray | list, index: pd.Index, columns: Iterable) -> pd.D
     levels = [*getattr(index, "levels", [index]), table.columns]
     labels = [label for level in levels if level.dtype.kind == "O" for label in level]
     mathlike = any("$" in label or "\\" in label for label in labels if isinstance(label, str))
-    return _LiteralFrame(table) if mathlike else table
+    return LiteralFrame(table) if mathlike else table
 
 
 def summarised(values: np.ndarray, axes: Axes, summarise: Summariser) -> pd.DataFrame:
     """Make the table of an array of draws whose other axes have these labels."""
     return frame(summarise.apply(values), index_of(axes), summarise.columns)
-
-
-def with_interval(lower: float, median: float, upper: float) -> str:
-    """Write "0.94 (0.90, 0.98)", with more decimals where two would hide the interval."""
-    smallest = min(upper - lower, lower)
-    if smallest > 1e-10 and upper < 1e7:
-        digits = f".{max(2, int(np.ceil(-np.log10(smallest))))}f"
-    elif upper - lower <= 1e-10 < lower:
-        digits = ".12f"
-    else:
-        digits = ".2e"
-    return f"{median:{digits}} ({lower:{digits}}, {upper:{digits}})"
