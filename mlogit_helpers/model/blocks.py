@@ -5,8 +5,10 @@ depend on the number of cores, and their results are combined in order, so resul
 """
 
 import os
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import cache
 
 import numpy as np
@@ -17,7 +19,33 @@ from .. import progress
 BLOCK = 2**17  # numbers in one block: 1 MB, to fit a core's second-level cache
 LEAST_SIDE = 64  # the fewest rows or draws in a block, for matrix products to be quick
 
-_blas = cache(ThreadpoolController)
+_libraries = cache(ThreadpoolController)
+
+
+class _OneBlasThread:
+    """Hold BLAS to one thread while our own threads use the cores.
+
+    The setting belongs to the whole process, so when calls overlap, the first to enter makes it
+    and the last to leave undoes it.
+    """
+
+    def __init__(self) -> None:
+        self.lock, self.users, self.limit = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self.lock:
+            if self.users == 0:
+                self.limit.enter_context(_libraries().select(user_api="blas").limit(limits=1))
+            self.users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self.lock:
+            self.users -= 1
+            if self.users == 0:
+                self.limit.close()
+
+
+_one_blas_thread = _OneBlasThread()
 
 
 def slices(length: int, size: int) -> list[slice]:
@@ -34,7 +62,7 @@ def in_parallel[T, R](function: Callable[[T], R], tasks: list[T], label: str) ->
     np.empty(24 * BLOCK)
     results = []
     pool = ThreadPoolExecutor(os.cpu_count())
-    with _blas().limit(limits=1), progress.bar(label, len(tasks)) as bar:
+    with _one_blas_thread, progress.bar(label, len(tasks)) as bar:
         try:
             for result in pool.map(function, tasks):
                 results.append(result)
