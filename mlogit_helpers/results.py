@@ -72,7 +72,8 @@ class _Result:
         The index is ([by,] x, category).
         """
         summarise = self._summariser(prob, probability=True)
-        return predictions.curve(self.design, self._model, x, by, at or {}, summarise)
+        at = predictions.fixed_values(at)
+        return predictions.curve(self.design, self._model, x, by, at, summarise)
 
     def marginal_effects(
         self, prob: float = 0.95, by: str | pd.Series | None = None

@@ -10,6 +10,8 @@ import pandas as pd
 from ..design.build import Design
 from ..design.columns import is_factor
 from ..errors import MlogitError
+from ..reports.predictions import fixed_values
+from ..reports.subgroups import only_one
 from ..results import Fit, MleFit
 from . import style
 from .draws import choose_terms
@@ -51,9 +53,9 @@ def plot_probabilities(
     >>> [ax.get_title() for ax in figure.axes]
     ['academic', 'general', 'vocation']
     """
-    design = fit.design
+    design, by, at = fit.design, only_one(by), fixed_values(at)
     if x is None:
-        x, by = _default_axes(design, by, at or {})
+        x, by = _default_axes(design, by, at)
     table = fit.predict_along(x, by, at, prob)
     groups = [None] if by is None else list(table.index.levels[0])
     values, numeric = table.index.levels[-2], not is_factor(design.patterns[x])
@@ -117,6 +119,9 @@ def plot_marginal_effects(
             handles = _dots(ax, categories, ends[:, :, names.index(term)], colours)
             ax.axvline(0, color="0.4", linewidth=1, linestyle="--")
             ax.locator_params(axis="x", nbins=3)
+            if np.isnan(ends[:, :, names.index(term)]).all():
+                ax.set_xticks([])
+                ax.text(0.5, 0.5, "no slope", ha="center", transform=ax.transAxes)
         style.label_bottom(axes, "change in probability")
         if by is not None:
             style.legend(figure, handles, groups, table.index.names[0])

@@ -12,7 +12,7 @@ from ..design.patterns import quantiles
 from ..errors import MlogitError, listing
 from ..model.fitted import Model
 from . import tables
-from .subgroups import MOST_VALUES
+from .subgroups import MOST_VALUES, only_one
 
 MAX_VALUES = 250_000_000  # in an array that is handed over whole: 2 GB
 CURVE_POINTS = 61
@@ -55,6 +55,17 @@ def _for_every_row(values: np.ndarray, position: np.ndarray) -> np.ndarray:
     return np.concatenate([values, blank])[position]
 
 
+def fixed_values(at: Mapping[str, Any] | pd.Series | None) -> dict[str, Any]:
+    """Read `at` as a value for each of some predictors."""
+    if at is None:
+        return {}
+    if not isinstance(at, Mapping | pd.Series):
+        raise MlogitError(
+            f"at must be a dict or a Series of values by predictor, not a {type(at).__name__}."
+        )
+    return dict(at)
+
+
 def curve(
     design: Design,
     model: Model,
@@ -64,9 +75,10 @@ def curve(
     summarise: tables.Summariser,
 ) -> pd.DataFrame:
     """Predict along x for each value of `by`, holding the rest at `at` or at typical values."""
+    by = only_one(by)
     varied = [x] if by is None else [by, x]
     for name in (*varied, *at):
-        if name not in design.patterns:
+        if not isinstance(name, str) or name not in design.patterns:
             raise MlogitError(
                 f"{name!r} is not a predictor of this model. "
                 f"Choose from {listing(design.patterns)}."

@@ -14,6 +14,8 @@ from .tables import Axes, unclashed
 MOST_VALUES = 10  # a numeric column with more is cut at its quartiles
 MAX_GROUPS = 1000
 
+type By = str | pd.Series | list | tuple | None
+
 
 @dataclass(frozen=True, eq=False)
 class Subgroups:
@@ -28,7 +30,20 @@ class Subgroups:
         return int(self.group[-1]) + 1
 
 
-def split(design: Design, by: str | pd.Series | None) -> Subgroups:
+def only_one(by: By) -> str | pd.Series | None:
+    """Take the one thing to group by out of its list, if it came in one as for `groupby`."""
+    if not isinstance(by, list | tuple):
+        return by
+    if len(by) != 1:
+        raise MlogitError(
+            f"by takes one predictor, not a list of {len(by):,}. Choose one, or combine them "
+            "in a single column."
+        )
+    return by[0]
+
+
+def split(design: Design, by: By) -> Subgroups:
+    by = only_one(by)
     if by is None:
         return Subgroups([], np.zeros(len(design.x), dtype=int), np.arange(len(design.x)), design.y)
     values = _per_row(design, by)

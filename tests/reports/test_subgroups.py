@@ -1,0 +1,51 @@
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import mlogit_helpers as mh
+
+TABLES = [
+    mh.Fit.marginal_effects,
+    mh.Fit.predictive_check,
+    lambda fit, by: fit.predict_along("write", by),
+]
+PLOTS = [mh.plot_marginal_effects, mh.plot_predictive_check, mh.plot_probabilities]
+
+
+def pixels(figure):
+    figure.canvas.draw()
+    return bytes(figure.canvas.buffer_rgba())
+
+
+@pytest.mark.parametrize("table", TABLES)
+@pytest.mark.parametrize("by", [["ses"], ("ses",)])
+def test_a_list_of_one_name_is_that_name(students_fit, table, by):
+    assert_frame_equal(table(students_fit, by=by), table(students_fit, by="ses"))
+
+
+@pytest.mark.parametrize("plot", PLOTS)
+def test_plots_take_a_list_of_one_name(students_fit, plot):
+    assert pixels(plot(students_fit, by=["ses"])) == pixels(plot(students_fit, by="ses"))
+
+
+@pytest.mark.parametrize("report", TABLES + PLOTS)
+@pytest.mark.parametrize("by", [["ses", "write"], []])
+def test_other_lists_are_refused(students_fit, report, by):
+    with pytest.raises(mh.MlogitError, match="by takes one predictor"):
+        report(students_fit, by=by)
+
+
+@pytest.mark.parametrize("at", [{"write": 60.0}, {}])
+def test_at_may_be_a_series(students_fit, at):
+    along = students_fit.predict_along
+    assert_frame_equal(along("ses", at=pd.Series(at)), along("ses", at=at))
+    figures = [mh.plot_probabilities(students_fit, at=given) for given in (pd.Series(at), at)]
+    assert pixels(figures[0]) == pixels(figures[1])
+
+
+def test_a_curve_refuses_what_names_no_predictor(students_fit, students):
+    with pytest.raises(mh.MlogitError, match="at must be a dict or a Series"):
+        students_fit.predict_along("ses", at=students[:1])
+    for x, by in [(["write"], None), ("write", students["ses"])]:
+        with pytest.raises(mh.MlogitError, match="not a predictor"):
+            students_fit.predict_along(x, by)
