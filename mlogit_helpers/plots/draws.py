@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..errors import MlogitError, listing
+from ..reports.steps import readable_steps
 from ..results import Fit
 from . import style
 
@@ -78,6 +79,10 @@ def plot_trace(fit: Fit, terms: Sequence[str] | None = None, warmup: bool = Fals
 def plot_odds_ratios(fit: Fit, prob: float = 0.95, terms: Sequence[str] | None = None) -> "Figure":
     """Draw the posterior density of each odds ratio on a log axis, with its median and interval.
 
+    Ratios are per unit, unless one unit is far from the predictor's spread, as a dollar is for
+    incomes. The step is then the power of ten nearest to its standard deviation, and the label
+    states it: "income (per 10,000)". :meth:`Fit.odds_ratios` is always per unit.
+
     Parameters
     ----------
     prob : float
@@ -90,6 +95,8 @@ def plot_odds_ratios(fit: Fit, prob: float = 0.95, terms: Sequence[str] | None =
     >>> [ax.get_title() for ax in mh.plot_odds_ratios(students_fit).axes]
     ['general', 'vocation']
     """
+    from matplotlib.artist import setp
+
     require_draws(fit)
     names = fit.design.names
     terms = choose_terms(terms, names, [name for name in names if name != "Intercept"])
@@ -97,14 +104,17 @@ def plot_odds_ratios(fit: Fit, prob: float = 0.95, terms: Sequence[str] | None =
     others = [k for k in fit.categories if k != fit.reference]
     ends = fit.summary(prob)[["lower", "median", "upper"]].to_numpy().reshape(len(others), -1, 3)
     b = fit.idata["posterior"]["b"].to_numpy().reshape(-1, len(names), len(others))
+    steps = readable_steps(fit.design)
+    ends, b = ends * steps[:, None], b * steps[:, None]
+    labels = [names[j] if steps[j] == 1 else f"{names[j]} (per {steps[j]:,.10g})" for j in rows]
     colours = style.category_colours(fit.categories)
 
     heading = f"Odds ratios against {fit.reference}: medians and {style.percent(prob)} intervals"
-    height = 0.7 + max(0.55 * len(terms), 0.22 * style.lines_of(terms))
+    height = 0.7 + max(0.55 * len(terms), 0.22 * style.lines_of(labels))
     with style.panels(others, 2, height, heading, sharex=True, sharey=True) as (figure, axes):
         for k, ax in enumerate(axes):
             place, (lower, median, upper) = np.arange(len(rows)), ends[k, rows].T
-            ax.violinplot(
+            violins = ax.violinplot(
                 b[:, rows, k],
                 place,
                 orientation="horizontal",
@@ -112,12 +122,12 @@ def plot_odds_ratios(fit: Fit, prob: float = 0.95, terms: Sequence[str] | None =
                 side="low",
                 showextrema=False,
                 points=60,
-                facecolor=(colours[others[k]], 0.45),
             )
+            setp(violins["bodies"], facecolor=colours[others[k]], alpha=0.45)
             ax.hlines(place, lower, upper, color=colours[others[k]], linewidth=3)
             ax.plot(median, place, "o", color="black", markersize=4)
             ax.axvline(0, color="0.4", linewidth=1, linestyle="--")
-            style.label_rows(ax, terms)
+            style.label_rows(ax, labels)
         ticks = _round_ratios(*np.clip(axes[0].get_xlim(), -700, 700))
         axes[0].set_xticks(
             np.log(ticks), [f"{tick:.10g}" if tick < 1e5 else f"{tick:.3g}" for tick in ticks]
