@@ -5,9 +5,13 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+
+import mlogit_helpers as mh
 
 pytestmark = pytest.mark.slow
 
@@ -22,13 +26,42 @@ fit = mh.fit("prog ~ ses + write", mh.load_students(), seed=1)
 assert fit.n_obs == 200 and fit.diagnose().ok
 print(fit.summary().loc[("vocation", "write"), "mean"])
 """
+MODEL = """
+import cmdstanpy
+import mlogit_helpers as mh
+
+assert cmdstanpy.__version__.startswith("2."), cmdstanpy.__version__
+print(mh.stan_model("working").exe_file)
+"""
+EVERYTHING = """
+import pickle
+
+for name in mh.__all__:
+    if name.startswith("plot_"):
+        getattr(mh, name)(fit).savefig(f"{name}.png")
+fit.save("fit.nc")
+loaded = mh.load("fit.nc")
+assert loaded.predict().equals(fit.predict())
+assert pickle.loads(pickle.dumps(loaded.idata)).equals(fit.idata)
+assert fit.idata["log_likelihood"]["y"][0, :2, [5, 3]].to_numpy().shape == (2, 2)
+assert r"95\\%" in fit.table().to_latex()
+curved = mh.fit("prog ~ ses + bs(write, df=4)", mh.load_students(), seed=1)
+assert set(mh.compare({"line": fit, "curve": curved}).index) == {"line", "curve"}
+"""
 
 
 def run(*command, cwd):
     env = {k: v for k, v in os.environ.items() if not k.startswith(("PYTHONPATH", "GIT_"))}
-    done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True)
+    env["PYTHONIOENCODING"] = "utf-8"
+    done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def written(*folders):
+    """Give the time of writing of every file in the folders, but for Python's own bytecode."""
+    files = [path for folder in folders for path in folder.rglob("*") if path.is_file()]
+    return {path: path.stat().st_mtime_ns for path in files if path.suffix != ".pyc"}
 
 
 @pytest.fixture(scope="module")
@@ -66,9 +99,41 @@ def test_installed_package_fits_the_students(folder, origin, monkeypatch):
     run(*pip, "uninstall", "--yes", "mlogit-helpers", cwd=folder)
     run(*pip, "install", "--no-compile", target, cwd=folder)
 
+    (package,) = folder.glob("venv/lib/*/site-packages/mlogit_helpers")
+    as_installed = written(package)
     slope = float(run(python, "-c", FIT, cwd=folder).splitlines()[-1])
     assert slope == pytest.approx(-0.114, abs=0.022)  # maximum likelihood estimate and its se
-    shipped = folder.glob("venv/lib/*/site-packages/mlogit_helpers/stan/*.stan")
+
+    compiled = written(folder / "cache")
+    assert Path(run(python, "-c", MODEL, cwd=folder).strip()) in compiled
+    assert written(folder / "cache") == compiled
+    assert written(package) == as_installed
+
+    shipped = package.glob("stan/*.stan")
     assert {file.name for file in shipped} == {file.name for file in ROOT.glob("stan/*.stan")}
     installed = json.loads(run(*pip, "list", "--format=json", cwd=folder))
-    assert not BOOK_TOOLS & {package["name"].lower().replace("_", "-") for package in installed}
+    assert not BOOK_TOOLS & {entry["name"].lower().replace("_", "-") for entry in installed}
+
+
+def lowest_versions():
+    """Pin each of the package's own dependencies to the lowest version that it allows."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    pins = []
+    for requirement in map(Requirement, project["dependencies"]):
+        (floor,) = [limit.version for limit in requirement.specifier if limit.operator == ">="]
+        pins.append(f"{requirement.name}=={floor}")
+    return pins
+
+
+def test_the_lowest_versions_fit_draw_save_and_load(folder, tmp_path):
+    # This uses the ordinary cache, where the other tests have compiled the program already.
+    run(sys.executable, "-m", "venv", "--without-pip", "venv", cwd=tmp_path)
+    python = tmp_path / "venv" / "bin" / "python"
+    install = (sys.executable, "-m", "pip", "--python", python, "install", "--no-compile")
+    run(*install, "--only-binary=:all:", folder / "source", *lowest_versions(), cwd=tmp_path)
+
+    run(python, "-c", FIT + EVERYTHING, cwd=tmp_path)
+    plots = {name for name in mh.__all__ if name.startswith("plot_")}
+    assert {path.stem for path in tmp_path.glob("*.png")} == plots
+    assert mh.load(tmp_path / "fit.nc").n_obs == 200
+    shutil.rmtree(tmp_path / "venv")
