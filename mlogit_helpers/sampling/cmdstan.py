@@ -37,7 +37,7 @@ def stan_file(program: str = "multinomial") -> Path:
 
     Examples
     --------
-    >>> "categorical_logit" in mh.stan_file().read_text()
+    >>> "categorical_logit" in mh.stan_file().read_text(encoding="utf-8")
     True
     """
     folder = Path(str(files("mlogit_helpers.stan")))
@@ -91,7 +91,6 @@ def executable(program: str | Path) -> Path:
     message = f"Compiling {source.name}. This takes about a minute, and happens once."
     with progress.notice(message), FileLock(folder / "lock"):
         if not target.exists():  # or another process compiled it while this one waited
-            shutil.copyfile(source, folder / source.name)
             _compile(source, target, cmdstan, optimise)
     return target
 
@@ -128,6 +127,7 @@ def _compile(source: Path, target: Path, cmdstan: Path, optimise: bool) -> None:
                 f"{source.name} did not compile. That needs make, a C++ compiler and 2 GB of "
                 f"memory. The log ends:\n{str(error)[-1500:]}"
             ) from None
+        shutil.copyfile(copy, target.with_name(source.name))  # first, so that it is the older
         os.replace(shutil.copy(built, target.with_suffix(".partial")), target)
 
 

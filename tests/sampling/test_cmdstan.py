@@ -19,11 +19,11 @@ FIT = "import mlogit_helpers as mh; print(mh.fit('prog ~ write', mh.load_student
 
 @pytest.fixture
 def compiles(tmp_path, monkeypatch):
-    """Use an empty cache and a compiler that copies the real executable. List its calls."""
+    """Use an empty cache and a compiler that copies the real executable. List its options."""
     real, calls = cmdstan.executable("working"), []
 
-    def compile_stan_file(source, **_):
-        calls.append(source)
+    def compile_stan_file(source, **options):
+        calls.append(options)
         time.sleep(0.3)
         return shutil.copy(real, source.with_suffix(""))
 
@@ -42,7 +42,7 @@ def test_two_first_fits_compile_once_and_say_so(compiles, students, capsys):
 
 def test_an_interrupted_compile_leaves_no_broken_cache(compiles, students, monkeypatch):
     def interrupted(source, target):
-        Path(target).write_text("half a program")
+        Path(target).write_text("half a program", encoding="utf-8")
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
@@ -55,9 +55,28 @@ def test_an_interrupted_compile_leaves_no_broken_cache(compiles, students, monke
 def test_an_edited_program_is_compiled_again(compiles, tmp_path):
     source = tmp_path / "mine.stan"
     for text in ("// one", "// two", "// one"):
-        source.write_text(text)
+        source.write_text(text, encoding="utf-8")
         cmdstan.executable(source)
     assert len(compiles) == 2
+
+
+def test_a_users_file_does_not_get_the_options_of_ours_of_that_name(compiles, tmp_path):
+    mine = shutil.copyfile(mh.stan_file("whitened"), tmp_path / "whitened.stan")
+    assert cmdstan.executable("whitened") != cmdstan.executable(mine)
+    assert [options["stanc_options"] for options in compiles] == [{"O1": True}, {}]
+
+
+def test_the_cache_follows_cmdstans_local_settings(compiles, tmp_path, monkeypatch):
+    local = tmp_path / "cmdstan" / "make" / "local"
+    local.parent.mkdir(parents=True)
+    (tmp_path / "cmdstan" / "makefile").touch()
+    monkeypatch.setattr(cmdstan, "_find_cmdstan", lambda: tmp_path / "cmdstan")
+    programs = [cmdstan.executable("working")]
+    for text in ("STAN_THREADS=true", "O=2", "STAN_THREADS=true"):
+        local.write_text(text, encoding="utf-8")
+        programs.append(cmdstan.executable("working"))
+    assert len(compiles) == len(set(programs)) == 3
+    assert programs[3] == programs[1]
 
 
 @pytest.mark.slow
@@ -85,7 +104,7 @@ def test_without_cmdstan_the_refusal_says_how_to_install_it(students, tmp_path, 
 
 def test_a_cache_or_program_that_cannot_work_is_explained(tmp_path, monkeypatch):
     source = tmp_path / "broken.stan"
-    source.write_text("model { y ~ normal(0, 1); }")
+    source.write_text("model { y ~ normal(0, 1); }", encoding="utf-8")
     monkeypatch.setenv("MLOGIT_CACHE", str(tmp_path))
     with pytest.raises(mh.MlogitError, match=r"(?s)did not compile.*not in scope"):
         mh.stan_model(source)
@@ -110,6 +129,42 @@ def test_ctrl_c_leaves_no_process_or_file(students_fit, tmp_path):
     assert len(chains) >= 4
     assert not any(chain.is_running() for chain in chains)
     assert list(tmp_path.iterdir()) == []
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def is_compiling(process):
+    """Say whether this is the C++ compiler proper, which make starts by way of its driver."""
+    try:
+        return bool({"-quiet", "-cc1"} & set(process.cmdline()))  # as GCC and Clang call it
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_ctrl_c_during_a_compile_leaves_no_process_or_file(tmp_path):
+    code = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
+    code += "import mlogit_helpers as mh; mh.stan_model('working')"
+    (tmp_path / "temporary").mkdir()
+    folders = {"TMPDIR": str(tmp_path / "temporary"), "MLOGIT_CACHE": str(tmp_path / "cache")}
+    with psutil.Popen(
+        [sys.executable, "-c", code], env=os.environ | folders, stderr=subprocess.PIPE
+    ) as python:
+        tools = []
+        while not any(map(is_compiling, tools)):
+            assert python.poll() is None
+            time.sleep(0.05)
+            tools = python.children(recursive=True)
+        python.send_signal(signal.SIGINT)  # to Python alone, as Jupyter may send it
+        assert b"KeyboardInterrupt" in python.stderr.read()
+    assert len(tools) >= 2
+    assert not any(map(is_alive, tools))
+    assert list((tmp_path / "temporary").iterdir()) == []
+    assert {path.name for path in tmp_path.glob("cache/*/*")} <= {"lock"}
 
 
 def test_import_starts_nothing_heavy():
