@@ -1,8 +1,11 @@
 """A copy of the template notebook works elsewhere, with only its first code cell changed."""
 
+import re
+
 import matplotlib.image
 import nbformat
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from nbclient.exceptions import CellExecutionError
@@ -19,22 +22,43 @@ pytestmark = pytest.mark.slow
 FIGURES = ["calibration", "odds-ratios", "marginal-effects", "probabilities"]
 FILES = {
     *(f"{name}.{kind}" for name in FIGURES for kind in ["png", "pdf"]),
-    *["table.csv", "table.html", "coefficients.csv", "marginal-effects.csv"],
+    *["table.xlsx", "table.html", "coefficients.xlsx", "marginal-effects.xlsx"],
     *["fit.nc", "methods.md"],
 }
 DEFAULTS = {"REFERENCE": None, "COUNTS": None, "LEVELS": {}, "PRIOR": "default", "DRAWS": 1000}
 
 
-def run_copy(folder, data, **settings):
-    """Run the notebook in `folder` on a CSV file of `data`, and give the text that it shows."""
-    data.to_csv(folder / "my data.csv", index=False)
+def template(**settings):
+    """Give the notebook with another PATH and other settings in its first cell."""
     notebook = nbformat.read(ROOT / "book" / "your-data.ipynb", as_version=4)
-    cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    lines = [f"{name} = {value!r}" for name, value in (DEFAULTS | settings).items()]
-    reading = ["import pandas as pd", "data = pd.read_csv('my data.csv')", "OUTPUT = 'results'"]
-    cells[0].source = "\n".join([*reading, *lines])
+    first = next(cell for cell in notebook.cells if cell.cell_type == "code")
+    first.source = re.sub("(?m)^PATH = .*", "PATH = 'my data.csv'", first.source)
+    for name, value in settings.items():
+        code = f"mh.{value!r}" if isinstance(value, mh.Prior) else repr(value)
+        first.source += f"\n{name} = {code}"
+    return notebook
+
+
+def up_to(notebook, code):
+    """Keep the cells before the first that holds this code."""
+    position = next(i for i, cell in enumerate(notebook.cells) if code in cell.source)
+    del notebook.cells[position:]
+    return notebook
+
+
+def run(notebook, folder):
+    """Run the notebook in `folder`, and give the text that it shows."""
     execute(notebook, folder)
-    return "\n".join(text_of(cell.outputs) for cell in cells)
+    return "\n".join(text_of(cell.outputs) for cell in notebook.cells if cell.cell_type == "code")
+
+
+def run_copy(folder, data, **settings):
+    data.to_csv(folder / "my data.csv", index=False)
+    return run(template(**DEFAULTS | settings), folder)
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def test_anes96(tmp_path):
@@ -47,15 +71,15 @@ def test_anes96(tmp_path):
 
     fit = mh.load(results / "fit.nc")
     assert (fit.n_obs, fit.reference, fit.categories) == (944, 0, [*range(7)])
-    table = pd.read_csv(results / "table.csv", index_col="term")
-    assert list(table.columns) == list("123456") and list(table.index[:5]) == terms
+    table = pd.read_excel(results / "table.xlsx", index_col="term")
+    assert list(table.columns) == [*range(1, 7)] and list(table.index[:5]) == terms
     assert table.to_numpy().tolist() == fit.table().to_numpy().tolist()
-    assert table.loc["selfLR", "6"] in (results / "table.html").read_text(encoding="utf-8")
+    assert table.loc["selfLR", 6] in (results / "table.html").read_text(encoding="utf-8")
 
-    coefficients = pd.read_csv(results / "coefficients.csv", index_col=["category", "term"])
+    coefficients = pd.read_excel(results / "coefficients.xlsx")
     estimate = mh.fit_mle(formula, data).summary()["estimate"].to_numpy()
     assert ((coefficients["lower"] < estimate) & (estimate < coefficients["upper"])).all()
-    effects = pd.read_csv(results / "marginal-effects.csv")
+    effects = pd.read_excel(results / "marginal-effects.xlsx")
     assert len(effects) == 7 * 5 and np.allclose(effects.groupby("term")["mean"].sum(), 0)
 
     assert shown.count("a picture") == len(FIGURES)
@@ -74,7 +98,7 @@ def test_gss_counts_take_the_large_data_sampler(tmp_path):
     results = tmp_path / "results"
     assert {path.name for path in results.iterdir()} == FILES
 
-    table = pd.read_csv(results / "table.csv", index_col="term")
+    table = pd.read_excel(results / "table.xlsx", index_col="term")
     assert set(table.columns) == set(data["wrkstat"]) - {"Full-Time"}
     assert (table.loc["Baseline of gender"] == "Female").all()
     methods = (results / "methods.md").read_text(encoding="utf-8")
@@ -96,6 +120,7 @@ def test_awkward_labels_blanks_and_a_flat_prior(tmp_path, students):
     for fact in ["`$5_to_$10` as the reference", "`low` for `ses`", "(3 of 200)", "flat priors"]:
         assert fact in methods
     assert "<b>" not in (tmp_path / "results" / "table.html").read_text(encoding="utf-8")
+    assert "No entry of this table can be read alone" in shown and "multiplied" not in shown
     assert "MlogitWarning: Dropped 3 of 200" in shown and "ipykernel" not in shown
 
 
@@ -106,3 +131,82 @@ def test_awkward_labels_blanks_and_a_flat_prior(tmp_path, students):
 def test_wrong_levels_stop_the_run(tmp_path, students, levels, message):
     with pytest.raises(CellExecutionError, match=message):
         run_copy(tmp_path, students, FORMULA="prog ~ ses", LEVELS=levels)
+
+
+def test_a_prior_a_root_of_zero_and_labels_that_excel_would_compute(tmp_path, students):
+    labels = {"academic": "-", "general": "=1+1", "vocation": "1-2"}
+    data = students.assign(prog=students["prog"].map(labels), kids=np.arange(200) % 4)
+    formula, prior = "prog ~ sqrt(kids)", mh.Prior(scale=1.5)
+    shown = run_copy(tmp_path, data, FORMULA=formula, PRIOR=prior, REFERENCE="-")
+    results = tmp_path / "results"
+    assert mh.load(results / "fit.nc").prior == prior
+    assert "a slope that does not exist" in shown and "changes by" not in shown
+
+    for name, expected in [
+        ("table", {"-", "=1+1", "1-2"}),
+        ("coefficients", {"=1+1", "1-2"}),
+        ("marginal-effects", {"-", "=1+1", "1-2"}),
+    ]:
+        cells = [c for row in openpyxl.load_workbook(results / f"{name}.xlsx").active for c in row]
+        assert expected <= {cell.value for cell in cells if cell.data_type == "s"}
+        assert {cell.data_type for cell in cells if cell.value is not None} <= {"s", "n"}
+
+
+@pytest.mark.parametrize(
+    ("terms", "row", "move"),
+    [
+        ("ses * write + math", "math", "`math` rises by one"),
+        ("math + I(math**2) + C(ses)", "C(ses)[T.low]", "`ses` is `low` rather than `high`"),
+    ],
+)
+def test_the_entry_that_is_read_out_is_one_that_holds_for_everyone(
+    tmp_path, students, terms, row, move
+):
+    students.to_csv(tmp_path / "my data.csv", index=False)
+    notebook = template(**DEFAULTS, FORMULA=f"prog ~ {terms}")
+    shown = run(up_to(notebook, "mh.plot_odds_ratios"), tmp_path)
+    table = pd.read_excel(tmp_path / "results" / "table.xlsx", index_col="term")
+    ratio = table.loc[row, "general"].split()[0]
+    assert re.search(f"when {move} and .* `general` against `academic` .* by {ratio} ", shown)
+
+
+def test_a_second_model_that_stops_leaves_one_analysis(tmp_path, students):
+    run_copy(tmp_path, students, FORMULA="prog ~ write")
+    results = tmp_path / "results"
+    mine = {"notes.md": b"notes", "map.png": b"a map", "table.csv": b"my own table"}
+    for name, content in mine.items():
+        (results / name).write_bytes(content)
+    first = contents(results)
+
+    with pytest.raises(CellExecutionError, match="no column"):
+        run_copy(tmp_path, students, FORMULA="prog ~ absent")
+    assert contents(results) == first
+
+    run(up_to(template(**DEFAULTS, FORMULA="prog ~ math"), "mh.plot_odds_ratios"), tmp_path)
+    second = contents(results)
+    assert {name: second[name] for name in second if second[name] == first[name]} == mine
+    assert "fit.nc" not in second and "methods.md" not in second
+    assert pd.read_excel(results / "table.xlsx")["term"][0] == "math"
+
+
+def read_by_first_cell():
+    names = {}
+    exec(next(cell.source for cell in template().cells if cell.cell_type == "code"), names)
+    return names["data"]
+
+
+@pytest.mark.parametrize("sep", [",", ";", "\t"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_the_first_cell_reads_any_usual_separator(tmp_path, monkeypatch, sep, encoding):
+    data = pd.DataFrame({"my choice": ["bus, tram", "a;b", "é"], "mother's age": [30.5, None, 41]})
+    monkeypatch.chdir(tmp_path)
+    data.to_csv("my data.csv", sep=sep, encoding=encoding, index=False)
+    pd.testing.assert_frame_equal(read_by_first_cell(), data)
+
+
+@pytest.mark.parametrize("sep", [";", "\t"])
+def test_decimal_commas_are_refused_with_the_remedy(tmp_path, monkeypatch, students, sep):
+    monkeypatch.chdir(tmp_path)
+    students.assign(x=students["write"] / 10).to_csv("my data.csv", sep=sep, decimal=",")
+    with pytest.raises(mh.MlogitError, match=r"numbers read as text.*decimal="):
+        mh.fit("prog ~ x", read_by_first_cell())
