@@ -4,7 +4,7 @@ from pathlib import Path
 import mlogit_helpers as mh
 
 ROOT = Path(__file__).parents[1]
-README = (ROOT / "README.md").read_text()
+README = (ROOT / "README.md").read_text(encoding="utf-8")
 
 
 def test_the_readmes_example_runs(tmp_path, monkeypatch, capsys):
@@ -23,6 +23,7 @@ def test_the_readmes_links_lead_to_files():
 
 def test_every_public_name_is_in_the_reference():
     documented = re.findall(
-        r"auto(?:function|class|exception):: (\w+)(?:\(\))?\n", (ROOT / "book/api.md").read_text()
+        r"auto(?:function|class|exception):: (\w+)(?:\(\))?\n",
+        (ROOT / "book/api.md").read_text(encoding="utf-8"),
     )
     assert sorted(documented) == sorted(mh.__all__)

@@ -53,7 +53,7 @@ def run(python, tool, formula, source, cap, **environment):
     """Run one_fit.py under the caps, and give its time, memory and draws or why it stopped."""
     target = source.with_name(f"{source.stem}-{tool}.npz")
     command = [python, Path(__file__).with_name("one_fit.py"), tool, formula, source, target]
-    with open(f"{target}.log", "w") as log:
+    with open(f"{target}.log", "w", encoding="utf-8") as log:
         process = psutil.Popen(command, stdout=log, stderr=log, env=os.environ | environment)
     deadline, peak, timing, stopped = time.time() + WARM_UP_CAP, 0, False, None
     try:
@@ -74,7 +74,7 @@ def run(python, tool, formula, source, cap, **environment):
     if stopped:
         return {"stopped": stopped, "rate": DRAWS / cap if stopped == "time cap" else 0, "GB": peak}
     if process.returncode:
-        raise RuntimeError(Path(f"{target}.log").read_text()[-3000:])
+        raise RuntimeError(Path(f"{target}.log").read_text(encoding="utf-8")[-3000:])
     result = dict(np.load(target))
     b = np.moveaxis(result["b"], (0, 1), (-2, -1))
     ess = min(array_stats.ess(b).min(), array_stats.ess(b, method="tail", prob=(0.05, 0.95)).min())

@@ -43,7 +43,7 @@ if __name__ == "__main__":
     fit = ours if tool in ("ours", "cold") else bambi
     if tool != "cold":  # warm every cache: imports, compiled code, the disk
         fit(formula, data.sample(min(len(data), 1000), random_state=0), 1000 if fit is ours else 10)
-    open(f"{target}.started", "w").close()
+    open(f"{target}.started", "wb").close()
     start = time.perf_counter()
     collect = fit(formula, data, 1000)
     seconds = time.perf_counter() - start

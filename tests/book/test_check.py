@@ -67,7 +67,7 @@ def edit_number(cell, old, new):
 @pytest.mark.parametrize("environment", [OTHER_MATH, {}], ids=["other math", "other seed"])
 def test_passes_with_other_draws(chapter, environment):
     if not environment:  # certain to change the draws, whatever this machine's processor
-        assert "seed=123" in chapter.read_text()
+        assert "seed=123" in chapter.read_text(encoding="utf-8")
         notebook = nbformat.read(chapter, as_version=4)
         for cell in code_cells(notebook):
             cell.source = cell.source.replace("seed=123", "seed=124")
