@@ -179,9 +179,11 @@ class Fit(_Result):
         return coefficients.odds_ratios(self.design, self._model, self.reference_position, prob)
 
     def table(self, prob: float = 0.95) -> pd.DataFrame:
-        """Lay out the odds ratios for a paper, as text: terms down, categories across.
+        r"""Lay out the odds ratios for a paper, as text: terms down, categories across.
 
         The last rows state the interval, the reference, and the individuals used.
+        ``fit.table().to_latex()`` escapes every label, and needs ``\usepackage{booktabs}``.
+        Labels in a non-Latin script need a LaTeX engine and font that have it.
         """
         return coefficients.for_paper(self.design, self._model, self.reference_position, prob)
 

@@ -90,6 +90,12 @@ def test_a_fit_cannot_be_changed_and_can_be_pickled(students):
     before = fit.predict(), fit.summary()
     students.loc[:, "write"] = 0
     fit.idata["posterior"]["b"].values[:] = 0
+    rows, patterns = fit.design.rows, fit.design.patterns
+    rows.loc[:, "prog"], patterns.loc[:, "write"] = "general", 0
+    assert fit.design.rows["prog"].nunique() == 3 and fit.design.patterns["write"].all()
+    for array in (fit.design.x, fit.design.y, fit.design.pattern, fit.draws.b):
+        with pytest.raises(ValueError, match="read-only"):
+            array[0] = 0
     with pytest.raises(dataclasses.FrozenInstanceError):
         fit.prior = None
     for same in (fit, pickle.loads(pickle.dumps(fit))):

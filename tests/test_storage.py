@@ -12,6 +12,8 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 import mlogit_helpers as mh
+from mlogit_helpers import storage
+from mlogit_helpers.design import build
 
 from . import answers
 
@@ -47,6 +49,7 @@ def assert_same(loaded, fit):
         {"prior": "flat"},
         {"prior_only": True},
         {"prior": mh.Prior(1, terms={"math": 2})},
+        {"prior": mh.Prior(coefficients={("$5-$10", "math"): (0.1, 0.2)})},
         {"counts": "n"},
     ],
 )
@@ -143,7 +146,7 @@ def test_foreign_newer_and_tampered_files_are_refused(saved, tmp_path):
     description["formula"] = f"prog ~ I(__import__('os').mkdir({str(marker)!r}))"
     for dataset, message in [
         (original.drop_attrs(), "not written by"),
-        (original.assign_attrs(mlogit_helpers_format=2), "version 2.*Upgrade"),
+        (original.assign_attrs(mlogit_helpers_format=3), "version 3.*Upgrade"),
         (original.assign_attrs(description=json.dumps(description)), "cannot use"),
     ]:
         dataset.to_netcdf(tmp_path / "other.nc")
@@ -152,14 +155,30 @@ def test_foreign_newer_and_tampered_files_are_refused(saved, tmp_path):
     assert not marker.exists()
 
 
-def test_a_crash_while_saving_leaves_the_earlier_file(saved, flat_fit, monkeypatch):
-    def crash(self, path, **_):
-        path.write_bytes(b"half a file")
-        raise OSError("disk full")
+def test_a_failed_write_names_the_path_and_spares_the_fit_and_the_earlier_file(saved):
+    code = """
+import resource, sys
+import mlogit_helpers as mh
 
+fit = mh.load(sys.argv[1]).with_reference("general")
+resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+try:
+    fit.save(sys.argv[1])
+except OSError as error:
+    print(error.filename, fit.summary().shape, sep="|")
+"""
     before = saved.read_bytes()
-    monkeypatch.setattr(xr.Dataset, "to_netcdf", crash)
-    with pytest.raises(OSError, match="disk full"):
-        flat_fit.save(saved)
+    printed = subprocess.check_output([sys.executable, "-c", code, saved], text=True)
+    assert printed == f"{saved}|(8, 10)\n"
     assert saved.read_bytes() == before
     assert os.listdir(saved.parent) == [saved.name]
+
+
+def test_a_saved_fit_brings_its_own_knots_basis_and_prior(students, tmp_path, monkeypatch):
+    formula = "prog ~ bs(write, df=4) + cr(math) + poly(read, 2) + scale(log(socst))"
+    fit = mh.fit(formula, students.assign(read=[900, *students["read"][1:]]), prior_only=True)
+    fit.save(tmp_path / "fit.nc")
+    monkeypatch.delattr(build, "learn_transforms")
+    monkeypatch.delattr(build, "standardise")
+    monkeypatch.delattr(storage, "scales_of")
+    assert_same(mh.load(tmp_path / "fit.nc"), fit)

@@ -17,7 +17,8 @@ SCALE, INTERCEPT = 2.0, 5.0
 # The default's tails are those of a Student t with 4 degrees of freedom. Lighter ones hold back
 # the slope of a skewed predictor. Heavier ones are too hard to sample when data are separated.
 TAILS = 4.0
-WILD = 20  # distance from the median, in units of about a third of an sd, of a wild value
+# Distances from the median, in units of their lower quartile: for normal data, 1.3 and 6.4 sd.
+NEAR, WILD = 4, 20
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -38,8 +39,8 @@ class Prior:
         the predictor. For a factor, spline or interaction, the typical size of its contribution:
         the two levels of a binary factor or of a 0/1 column differ with sd ``2 * scale``.
     intercept : float, default 5
-        The prior sd of the log odds of the average individual. The default leaves individuals
-        with a wild value of a predictor out of that average.
+        The prior sd of the log odds of the average individual. Where a predictor has wild
+        values, the default takes the average of those near its median.
     terms : dict
         Scales for single terms, named as in the formula: ``"ses"``, ``"ses:write"``. For a term
         inside an interaction, it is the scale of its effect averaged over the other predictor.
@@ -169,30 +170,32 @@ def scales_of(prior: Prior | None, design: Design, reference: int) -> Scales:
         if name not in prior.terms and setting not in prior.given:
             tails[i] = TAILS
     if names[0] == "Intercept" and np.isfinite(tails[0]):
-        typical[1:] = _average_without_wild_values(design)[1:]
+        typical[1:] = _typical_row(design)[1:]
     informed = [
         _informed(design, reference, *key, *value) for key, value in prior.coefficients.items()
     ]
     return Scales(tuple(names), sd, tails, term, typical, tuple(informed))
 
 
-def _average_without_wild_values(design: Design) -> np.ndarray:
-    """Average the standardised design, fading out rows with a wild value. As a rule it is zero.
+def _typical_row(design: Design) -> np.ndarray:
+    """Give the standardised design of the average individual, which as a rule is zero.
 
-    One huge value takes the plain average far from everyone. The log odds there grow with the
-    slope, and so a prior on them would hold the slope back a second time.
+    A predictor's wild values take its average far from everyone. The log odds there grow with the
+    slope, and a prior on them would hold the slope back a second time. For such a predictor the
+    average is therefore over the individuals near its median.
     """
     counts = design.y.sum(axis=1)
-    wildness = np.ones(len(counts))
+    remoteness = np.ones(len(counts))
     for _, column in design.patterns.items():
         if levels_of(column) is None and column.min() < column.max():
             x = column.to_numpy()
             distance = np.abs(x - quantiles(x, counts, np.array(0.5)))
-            unit = quantiles(distance[distance > 0], counts[distance > 0], np.array(0.25))
-            wildness = np.maximum(wildness, distance / unit / WILD)
-    if (wildness == 1).all():
+            distance /= quantiles(distance[distance > 0], counts[distance > 0], np.array(0.25))
+            if distance.max() > WILD:
+                remoteness = np.maximum(remoteness, distance / NEAR)
+    if (remoteness == 1).all():
         return np.zeros(design.x.shape[1])
-    weights = counts * (wildness.min() / wildness) ** 4
+    weights = counts * (remoteness.min() / remoteness) ** 4
     return weights @ design.x / weights.sum() @ design.basis.matrix
 
 

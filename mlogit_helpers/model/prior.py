@@ -59,9 +59,9 @@ class PriorDensity:
 
     def log_density(self, b: np.ndarray) -> np.ndarray:
         """Give the log prior of each draw, up to a constant."""
-        q = self.squares(b).clip(1e-300)
-        normal_share = np.minimum(q, self.knees[:, None])
-        return -0.5 * (normal_share * (1 + np.log(q / normal_share))).sum(axis=0)
+        q, knees = self.squares(b), self.knees[:, None]
+        beyond = np.log(np.maximum(1, q / knees))  # zero up to the knee
+        return -0.5 * (np.minimum(q, knees) * (1 + beyond)).sum(axis=0)
 
     def derivatives(self, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Give the gradient and curvature of the normal that pulls on b as this prior does.

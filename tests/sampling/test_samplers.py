@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 
+import arviz_stats
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
 import mlogit_helpers as mh
-from mlogit_helpers.sampling import independence
+from mlogit_helpers.sampling import independence, nuts
 
 from .. import answers
 from ..answers import ERRORS, coefficients, distance
@@ -116,3 +117,55 @@ def test_nuts_runs_if_the_fast_path_fails_its_diagnostics(monkeypatch):
         assert mh.fit(formula, data, draws=80, seed=1).sampler == "independence"
     monkeypatch.setattr(independence, "sample", stuck)
     assert mh.fit(formula, data, seed=1).sampler == "nuts"
+
+
+def test_the_last_retry_mends_divergences_at_a_sharp_threshold(monkeypatch):
+    attempts, real = [], nuts.sample
+
+    def recorded(*arguments):
+        attempts.append(real(*arguments))
+        return attempts[-1]
+
+    monkeypatch.setattr(nuts, "sample", recorded)
+    with pytest.warns(mh.MlogitWarning, match="Separation"):
+        fit = mh.fit("y ~ x", pd.DataFrame({"y": np.arange(100) >= 50, "x": range(100)}), seed=1)
+    assert [draws.stats["diverging"].any() for draws in attempts] == [True, True, False]
+    assert fit.draws is attempts[-1] and fit.diagnose().ok
+    assert f"thinned by {nuts.CAREFUL.thin}" in repr(fit)
+
+
+def test_arviz_finds_the_tree_depth(students_fit):
+    _, details = arviz_stats.diagnose(students_fit.idata, return_diagnostics=True)
+    assert details["treedepth"]["n_max"] == 0
+
+
+def by_quadrature(x, y):
+    """Give the slope's mean and quantiles under the default prior, written out from its docs."""
+    z = (x - x.mean()) / x.std()
+    a, b = np.meshgrid(np.linspace(-25, 25, 501), np.sinh(np.linspace(-4, 7, 2201)))
+
+    def log_prior(q):
+        return np.where(q < 5, -q / 2, -2.5 * (1 + np.log(q.clip(5) / 5)))
+
+    log_density = log_prior((a / 5) ** 2) + log_prior((b / 2) ** 2)
+    for value in np.unique(z):
+        mu, here = a + b * value, y[z == value]
+        log_density += here.sum() * mu - len(here) * np.logaddexp(0, mu)
+    slopes = b[:, 0] / x.std()
+    mass = np.exp(log_density - log_density.max()).sum(axis=1) * np.gradient(slopes)
+    below = (mass.cumsum() - mass / 2) / mass.sum()
+    return np.r_[np.average(slopes, weights=mass), np.interp([0.025, 0.5, 0.975], below, slopes)]
+
+
+@pytest.mark.filterwarnings("ignore:Separation")
+@pytest.mark.parametrize(
+    ("sampler", "rows", "slope"),
+    [("nuts", 21, 9), ("nuts", 105, 1), ("independence", 2100, 2)],
+    ids=["separated", "across the knee", "far in the tail"],
+)
+def test_both_samplers_match_quadrature_under_heavy_tails(sampler, rows, slope):
+    x = np.resize(np.arange(-10.0, 11), rows) + 0.5
+    y = np.random.default_rng(0).logistic(size=rows) < slope * x
+    fit = mh.fit("y ~ x", pd.DataFrame({"y": y, "x": x}), sampler=sampler, draws=5000, seed=1)
+    values, errors = answers.statistics(coefficients(fit)[..., 1, 0])
+    assert (abs(np.delete(values, 1) - by_quadrature(x, y)) < ERRORS * np.delete(errors, 1)).all()
