@@ -18,7 +18,7 @@ export PYTHONNOUSERSITE := 1
 help:
 	@echo 'make book      build the website from the stored outputs'
 	@echo 'make test      lint, build the website, run the tests and re-run every notebook'
-	@echo 'make lab       open the notebooks in JupyterLab'
+	@echo 'make lab       compile the Stan programs, and open the notebooks in JupyterLab'
 	@echo 'make refresh   re-run the notebooks and store their outputs (NOTEBOOKS=book/data.ipynb)'
 	@echo 'make bench     run the benchmarks (ARGS=--help)'
 	@echo 'make env       only set up the environment, and print where it is'
@@ -34,13 +34,14 @@ test: env
 	$(RUN) ruff format --check mlogit_helpers tests book/tools
 	$(RUN) mypy
 	$(RUN) actionlint .github/workflows/*.yml
-	$(RUN) shellcheck .ci/run
+	$(RUN) shellcheck .ci/run postBuild
 	$(MAKE) book
 	$(RUN) pytest
 	$(RUN) pytest --nbval --nbval-current-env book/*.ipynb
 
 # The setting makes links to the reference pages open rendered, not in an editor.
 lab: env
+	$(RUN) python -m book.tools.compile
 	@mkdir -p "$(PREFIX)/share/jupyter/lab/settings"
 	@echo '{"@jupyterlab/docmanager-extension:plugin": {"defaultViewers": {"markdown": "Markdown Preview"}}}' \
 		> "$(PREFIX)/share/jupyter/lab/settings/overrides.json"
@@ -50,7 +51,7 @@ refresh: env
 	$(RUN) python -m book.tools.refresh $(NOTEBOOKS)
 
 bench: env
-	$(RUN) python -m tests.benchmarks.run $(ARGS)
+	CONDA="$(CONDA)" $(RUN) python -m tests.benchmarks.run $(ARGS)
 
 # The environment keeps a copy of the two files it was made from, written once it is complete.
 env:

@@ -58,8 +58,9 @@ def fit(
     seed : int, optional
         On one machine, a seed repeats its draws.
     sampler : {"auto", "nuts", "independence"}
-        "auto" runs Stan's NUTS, except on large data where a pilot shows that the faster
-        independence sampler mixes. If the diagnostics then fail, NUTS runs after all.
+        "auto" runs Stan's NUTS on small data. On larger data it runs the faster independence
+        sampler if a pilot shows that it mixes, and otherwise NUTS on a small stand-in for the
+        data, corrected against every row. "nuts" insists on NUTS with every row.
     prior_only : bool
         Ignore the outcomes and draw from the prior.
 
@@ -98,7 +99,7 @@ def fit(
     separated = separation.check(design, posterior, nearly_flat)
     mode = find_mode(posterior, nearly_flat.b)
     conflicting = conflict.check(design, scales, posterior.prior, mode, nearly_flat)
-    result = choice.from_posterior(request, mode, sampler)
+    result = choice.from_posterior(request, mode, nearly_flat, sampler, separated is not None)
     return Fit(design, position, chosen, scales, result, separated, conflicting)
 
 

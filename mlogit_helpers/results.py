@@ -135,7 +135,7 @@ class Fit(_Result):
 
     @property
     def sampler(self) -> str:
-        """Which sampler ran: "nuts", "independence" or "prior"."""
+        """Which sampler ran: "nuts" (perhaps on a stand-in), "independence" or "prior"."""
         return self.draws.sampler
 
     @property
@@ -238,6 +238,8 @@ class Fit(_Result):
         sampler = f"{SAMPLERS[self.sampler]}, {chains} chains of {draws:,} draws"
         if self.draws.thin > 1:
             sampler += f", thinned by {self.draws.thin}"
+        if self.draws.stand_in:
+            sampler += f"\nrun on a stand-in of {self.draws.stand_in:,} rows, corrected against all"
         lines = {
             "Formula": self.design.formula,
             "Reference": self.reference,

@@ -121,6 +121,7 @@ def _describe(parts: Parts) -> dict[str, Any]:
         "stats": list(draws.stats),
         "objection": draws.objection,
         "thin": draws.thin,
+        "stand_in": draws.stand_in,
     }
 
 
@@ -182,6 +183,7 @@ def _restore(stored: Any, description: dict[str, Any], version: int) -> Parts:
         stats={name: stored[name].to_numpy() for name in description["stats"]},
         objection=description["objection"],
         thin=description.get("thin", 1),
+        stand_in=description.get("stand_in"),
     )
     separation, conflict = description["separation"], description.get("conflict")
     return Parts(design, reference, prior, scales, draws, separation, conflict)

@@ -52,3 +52,11 @@ def untidy(name, seed, rows=500):
     if name == "outlier":
         x[0], y[0] = 5000, 1
     return formula, pd.DataFrame({"y": np.array(list("abc"))[y], "x": x, **others}), slope
+
+
+def with_rare_cases(formula, data):
+    """Add a category of 50 individuals, and a factor with a level of 10."""
+    y = data["y"].cat.add_categories("rare").mask(data.index < 50, "rare")
+    g = np.random.default_rng(0).choice(["u", "v"], len(data))
+    g[100:110] = "w"
+    return f"{formula} + g", data.assign(y=y, g=pd.Categorical(g))

@@ -16,6 +16,7 @@ class Model:
     """
 
     b: np.ndarray
+    is_sample: bool = True  # false for the probes that stand for draws in the delta method
 
     @classmethod
     def of_chains(cls, b: np.ndarray) -> "Model":
@@ -30,14 +31,18 @@ class Model:
     def n_draws(self) -> int:
         return self.b.shape[-1]
 
-    def take(self, draws: slice) -> "Model":
+    def take(self, draws: slice | np.ndarray) -> "Model":
         """Keep some of the draws."""
-        return Model(self.b[..., draws])
+        b = self.b[..., draws]
+        return Model(b if isinstance(draws, slice) else np.ascontiguousarray(b))
+
+    def spaced(self, most: int) -> np.ndarray:
+        """Give the positions of at most this many draws, evenly spaced."""
+        return np.linspace(0, self.n_draws - 1, min(self.n_draws, most)).astype(int)
 
     def thinned(self, most: int) -> "Model":
         """Keep at most this many draws, evenly spaced."""
-        keep = np.linspace(0, self.n_draws - 1, min(self.n_draws, most)).astype(int)
-        return Model(np.take(self.b, keep, axis=-1))
+        return self.take(self.spaced(most))
 
     def coefficients(self, reference: int) -> np.ndarray:
         """Give the log odds against a reference, by (other category, design column, draw)."""

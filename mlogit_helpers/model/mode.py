@@ -15,7 +15,7 @@ RIVAL_SHARE = 0.01  # the least mass, relative to the main mode, of a second one
 
 @dataclass(frozen=True, eq=False)
 class Mode:
-    """The mode b, and a triangular matrix for which root @ root.T is the inverse curvature."""
+    """The mode b, and a matrix for which root @ root.T is the inverse curvature."""
 
     b: np.ndarray
     root: np.ndarray
@@ -59,7 +59,7 @@ def find_mode(posterior: Posterior, start: np.ndarray) -> Mode:
 
 def _log_mass(posterior: Posterior, mode: Mode) -> float:
     """Estimate the posterior mass around a mode, as its height times its width."""
-    return posterior.log_density(mode.b[..., None]).item() + np.log(np.diag(mode.root)).sum()
+    return posterior.log_density(mode.b[..., None]).item() + np.linalg.slogdet(mode.root)[1]
 
 
 def nearest_mode(posterior: Posterior, start: np.ndarray) -> Mode:

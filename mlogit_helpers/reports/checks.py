@@ -29,20 +29,25 @@ def simulate(p: np.ndarray, n: np.ndarray, rng: np.random.Generator) -> np.ndarr
 
 def _replicated_totals(
     x: np.ndarray, n: np.ndarray, group: np.ndarray, model: Model, seed: int
-) -> np.ndarray:
-    """Give simulated counts by (category, group, draw). `group` may differ by category."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """Give simulated counts by (category, group, draw), and expected ones by (category, group).
+
+    `group` may differ by category.
+    """
     n_groups = group.max() + 1
 
     def block(rows: slice, draws: slice) -> np.ndarray:
         rng = np.random.default_rng([seed, 1, rows.start, draws.start])
-        counts = simulate(model.take(draws).probabilities(x[rows]), n[rows], rng)
+        p = model.take(draws).probabilities(x[rows])
         present = np.unique(group[..., rows])
-        membership = group[..., None, rows] == present[:, None]
-        totals = np.zeros((len(counts), n_groups, counts.shape[-1]))
-        totals[:, present] = membership.astype(float) @ counts
+        membership = (group[..., None, rows] == present[:, None]).astype(float)
+        totals = np.zeros((2, len(p), n_groups, p.shape[-1]))
+        totals[0][:, present] = membership @ simulate(p, n[rows], rng)
+        totals[1][:, present] = (membership * n[rows]) @ p
         return totals
 
-    return model.sum_over_rows(block, len(x), "Simulating data")
+    simulated, expected = model.sum_over_rows(block, len(x), "Simulating data")
+    return simulated, expected.mean(axis=-1)
 
 
 def predictive_check(
@@ -50,7 +55,7 @@ def predictive_check(
 ) -> pd.DataFrame:
     summarise, split = tables.posterior(prob), subgroups.split(design, by)
     x, n = design.x[split.pattern], split.y.sum(axis=1)
-    totals = _replicated_totals(x, n, split.group, model.thinned(REPLICATES), seed)
+    totals, _ = _replicated_totals(x, n, split.group, model.thinned(REPLICATES), seed)
     axes = [*split.axis, ("category", design.categories)]
     table = tables.summarised(totals.swapaxes(0, 1), axes, summarise)
     observed = np.column_stack([np.bincount(split.group, counts) for counts in split.y.T])
@@ -67,10 +72,13 @@ def calibration(
     summarise, model = tables.posterior(prob), model.thinned(REPLICATES)
     x, n = design.x, design.y.sum(axis=1)
 
-    def mean(rows: slice) -> np.ndarray:
-        return model.probabilities(x[rows]).mean(axis=-1).T
+    # These predictions only sort the rows into bins. Among many rows, a few draws do that well.
+    few = model.thinned(max(50, 50_000_000 // len(x)))
 
-    predicted = model.for_each_row(mean, len(x), "Predicting").T
+    def mean(rows: slice) -> np.ndarray:
+        return few.probabilities(x[rows]).mean(axis=-1).T
+
+    predicted = few.for_each_row(mean, len(x), "Predicting").T
     bin_of = np.array([subgroups.quantile_bins(p, n, bins)[0] for p in predicted])
     n_bins = bin_of.max() + 1
 
@@ -79,8 +87,9 @@ def calibration(
         return np.array([np.bincount(b, v, n_bins) for b, v in zip(bin_of, values, strict=True)])
 
     size = in_bins(np.broadcast_to(n, predicted.shape))
-    _, lower, _, upper = summarise.apply(_replicated_totals(x, n, bin_of, model, seed)).T
-    counts = np.dstack([in_bins(n * predicted), in_bins(design.y.T), lower.T, upper.T])
+    simulated, expected = _replicated_totals(x, n, bin_of, model, seed)
+    _, lower, _, upper = summarise.apply(simulated).T
+    counts = np.dstack([expected, in_bins(design.y.T), lower.T, upper.T])
     index = tables.product(("category", design.categories), ("bin", range(1, n_bins + 1)))
     shares = counts / size.clip(1)[..., None]
     table = tables.frame(shares, index, ["predicted", "observed", "lower", "upper"])

@@ -16,7 +16,8 @@ STEP = 1e-3  # in standard errors
 
 def probes(mode: Mode, basis: np.ndarray) -> Model:
     steps = STEP * np.eye(mode.b.size)
-    return Model(basis @ mode.unwhiten(np.c_[np.zeros(mode.b.size), steps, -steps]))
+    b = basis @ mode.unwhiten(np.c_[np.zeros(mode.b.size), steps, -steps])
+    return Model(b, is_sample=False)
 
 
 def estimate_and_error(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,5 +1,7 @@
 """Average marginal effects: change a raw column, rebuild the design, and average in each draw."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -10,6 +12,7 @@ from ..design.patterns import merge
 from ..errors import MlogitError, warn
 from ..model.fitted import Model
 from . import subgroups, tables
+from .averages import average
 
 
 def draws(
@@ -17,45 +20,54 @@ def draws(
 ) -> tuple[np.ndarray, tables.Axes]:
     """Give the effects by ([group,] category, term, draw), and the labels of those axes."""
     split = subgroups.split(design, by)
+    training = design.encoding.with_steps(design.patterns)
+    levels = {name: levels_of(values) for name, values in training.items()}
+    terms = pd.Index([term for name in training for term in _terms(training[name], levels[name])])
+
     by_group = []
     for group in range(len(split)):
         members = split.group == group
         counts = split.y[members].sum(axis=1)
-        rows = design.patterns.iloc[split.pattern[members]]
-        by_group.append(_effects(design, model, rows, counts / counts.sum()))
-    terms = pd.Index(list(by_group[0]))
-    values = np.array([list(effects.values()) for effects in by_group])
-    values = values.reshape(len(split), len(terms), model.n_categories, model.n_draws)
+        rows = training.iloc[split.pattern[members]]
+        by_group.append(average(partial(_effects, design, levels), model, rows, counts))
+    values = np.array(by_group)
     values = values.swapaxes(1, 2)
     axes = [*split.axis, ("category", design.categories), ("term", terms)]
     return (values if split.axis else values[0]), axes
 
 
+def _terms(column: pd.Series, levels: pd.Index | None) -> list[str]:
+    if levels is not None and is_factor(column):
+        return [f"{column.name}[T.{level}]" for level in levels[1:]]
+    return [str(column.name)]
+
+
 def _effects(
-    design: Design, model: Model, rows: pd.DataFrame, share: np.ndarray
-) -> dict[str, np.ndarray]:
-    """Give each term's effect in rows that each hold this share of the individuals."""
-    rows, training = design.encoding.with_steps(rows), design.encoding.with_steps(design.patterns)
-    levels = {name: levels_of(values) for name, values in training.items()}
-    numbers = [name for name in rows if levels[name] is None]
-    slopes = _slopes(design, model, rows, share, numbers)
-    effects = {}
+    design: Design,
+    levels: dict[str, pd.Index | None],
+    model: Model,
+    rows: pd.DataFrame,
+    share: np.ndarray,
+) -> np.ndarray:
+    """Give the effects by (term, category, draw), in rows that hold these shares of everyone."""
+    slopes = _slopes(design, model, rows, share, [name for name in rows if levels[name] is None])
+    effects = []
     for name in rows:
         if name in slopes:
-            effects[name] = slopes[name]
+            effects.append(slopes[name])
         else:
-            effects |= _contrasts(design, model, rows, share, name, levels[name])
-    return effects
+            effects += _contrasts(design, model, rows, share, name, levels[name])
+    return np.reshape(effects, (len(effects), model.n_categories, model.n_draws))
 
 
 def _contrasts(
     design: Design, model: Model, rows: pd.DataFrame, share: np.ndarray, name: str, levels: pd.Index
-) -> dict[str, np.ndarray]:
+) -> list[np.ndarray]:
     """Give everyone each level in turn, and compare with the first level."""
     others, position = merge(rows.drop(columns=name))
     share = np.bincount(position, share)
 
-    def average(level: int) -> np.ndarray:
+    def mean_at(level: int) -> np.ndarray:
         others[name] = pd.Series(levels[[level]].repeat(len(others)), dtype=rows[name].dtype)
         x = design.encoding.matrix(others)
 
@@ -64,10 +76,9 @@ def _contrasts(
 
         return model.sum_over_rows(block, len(x), f"Averaging over {name} = {levels[level]}")
 
-    baseline = average(0)
-    if not is_factor(rows[name]):
-        return {name: (average(1) - baseline) / (levels[1] - levels[0])}
-    return {f"{name}[T.{levels[i]}]": average(i) - baseline for i in range(1, len(levels))}
+    baseline = mean_at(0)
+    unit = 1 if is_factor(rows[name]) else levels[1] - levels[0]
+    return [(mean_at(level) - baseline) / unit for level in range(1, len(levels))]
 
 
 def _slopes(

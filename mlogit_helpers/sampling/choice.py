@@ -1,20 +1,29 @@
-"""Choose a sampler, and choose again if its draws fail their checks."""
+"""The rule for choosing a sampler, and for trying again if its draws fail their checks.
 
-from collections.abc import Iterator
+1. With many individuals, and a posterior that a pilot finds nearly normal: independence sampling.
+2. Otherwise NUTS: on a stand-in if the data have many distinct rows, and else on them all.
+3. If NUTS fails a check, it runs again with the remedy for that check, up to three times.
+"""
+
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from ..errors import MlogitError, check_whole, listing, warn
 from ..model.mode import Mode
 from . import independence, nuts
+from .corrected import CorrectedNuts
 from .draws import Draws, Request
 from .verdict import Diagnosis, diagnose
 
 SAMPLERS = ("auto", "nuts", "independence")
-LARGE_WORK = 20_000  # distinct rows times coefficients, from which NUTS is slow enough for a pilot
-LARGE_N = 2000  # individuals, from which the independence sampler may run
-FULL_LENGTH = 4000  # draws in all, from which a failed check is blamed on the sampler
+MANY = 500  # individuals; with fewer, NUTS takes a tenth of a second and the pilot seldom passes
+CHEAP = 30_000  # distinct rows times categories, up to which thinning is quicker than a stand-in
+FULL_LENGTH = 4000  # draws in all, from which poor mixing is blamed on the sampler
+ACCEPTANCES = (0.7, 0.95, 0.99, 0.999)  # for ever smaller steps
+RETRIES = 3
 
 
 def check_settings(chains: int, draws: int, seed: int, sampler: str) -> None:
@@ -25,44 +34,68 @@ def check_settings(chains: int, draws: int, seed: int, sampler: str) -> None:
         raise MlogitError(f"sampler must be one of {listing(SAMPLERS)}, not {sampler!r}.")
 
 
-def from_posterior(request: Request, mode: Mode, sampler: str) -> Draws:
-    """Give the first attempt that passes its checks, or else the last, with a warning."""
-    attempts = _attempts(request, mode, sampler)
-    draws = next(attempts)
+def from_posterior(
+    request: Request, mode: Mode, nearly_flat: Mode, sampler: str, separated: bool
+) -> Draws:
+    """Sample the posterior, and warn if the draws fail their checks."""
+    draws = _choose(request, mode, nearly_flat, sampler, separated)
     verdict = diagnose(draws, request.reference)
-    while _worth_another_try(request, draws, verdict) and (retry := next(attempts, None)):
-        draws, verdict = retry, diagnose(retry, request.reference)
     if not verdict.ok:
         warn(repr(verdict))
     return draws
 
 
-def _attempts(request: Request, mode: Mode, sampler: str) -> Iterator[Draws]:
-    """Sample in ever slower and surer ways, for as long as the caller asks for more."""
-    posterior, rng = request.posterior, np.random.default_rng(request.seed)
+def _choose(
+    request: Request, mode: Mode, nearly_flat: Mode, sampler: str, separated: bool
+) -> Draws:
+    rng = np.random.default_rng(request.seed)
     if sampler == "independence":
-        objection = independence.pilot(request, mode, rng)
-        yield replace(independence.sample(request, mode, rng), objection=objection)
-        return
+        objection = independence.pilot(request, mode, rng).objection
+        return replace(independence.sample(request, mode, rng), objection=objection)
 
-    large = len(posterior.x) * mode.b.size >= LARGE_WORK
-    if large and independence.pilot(request, mode, rng) is None:
-        if sampler == "auto" and posterior.n.sum() >= LARGE_N:
-            yield independence.sample(request, mode, rng)
-        yield nuts.sample(request, mode, nuts.SHORT)
-    yield nuts.sample(request, mode, nuts.USUAL)
-    yield nuts.sample(request, mode, nuts.PATIENT)
-    yield nuts.sample(request, mode, nuts.CAREFUL)
+    # Separation leaves a wall on one side of a coefficient, which long steps would run into.
+    tuning = nuts.Tuning(acceptance=ACCEPTANCES[1] if separated else ACCEPTANCES[0])
+    if sampler == "nuts":
+        return _with_retries(request, partial(nuts.sample, request, mode), tuning)
+
+    if request.posterior.n.sum() >= MANY and not separated:
+        pilot = independence.pilot(request, mode, rng)
+        cheap = len(request.posterior.x) * len(mode.b) <= CHEAP
+        if pilot.objection is None and (pilot.thin == 1 or cheap):
+            draws = independence.sample(request, mode, rng, pilot.thin)
+            if not _stuck(request, diagnose(draws, request.reference)):
+                return draws
+    return _with_retries(request, CorrectedNuts(request, mode, nearly_flat, rng).sample, tuning)
 
 
-def _worth_another_try(request: Request, draws: Draws, verdict: Diagnosis) -> bool:
-    """A short run that fails wants more draws, not a slower sampler, unless it is truly stuck."""
-    if verdict.ok:
-        return False
+def _with_retries(
+    request: Request, sample: Callable[[nuts.Tuning], Draws], tuning: nuts.Tuning
+) -> Draws:
+    draws = sample(tuning)
+    for _ in range(RETRIES):
+        remedy = _remedy(request, tuning, diagnose(draws, request.reference))
+        if remedy == tuning:
+            break
+        tuning, draws = remedy, sample(remedy)
+    return draws
+
+
+def _remedy(request: Request, tuning: nuts.Tuning, verdict: Diagnosis) -> nuts.Tuning:
+    """Divergences need smaller steps. Poor mixing needs more iterations, unless few were wanted."""
+    if verdict.divergences:
+        smaller_steps = [a for a in ACCEPTANCES if a > tuning.acceptance]
+        tuning = replace(tuning, acceptance=min(smaller_steps, default=tuning.acceptance))
+    if not verdict.mixed and request.chains * request.draws >= FULL_LENGTH:
+        tuning = replace(tuning, thin=min(3 * tuning.thin, 9))
+    return tuning
+
+
+def _stuck(request: Request, verdict: Diagnosis) -> bool:
+    """Say whether the independence sampler has failed, and not just been asked for few draws."""
     total = request.chains * request.draws
-    ess = min(verdict.ess_bulk, verdict.ess_tail)
-    stuck = draws.sampler == "independence" and ess <= 0.1 * total
-    return total >= FULL_LENGTH or stuck or verdict.divergences > 0
+    if total >= FULL_LENGTH:
+        return not verdict.ok
+    return not verdict.ok and min(verdict.ess_bulk, verdict.ess_tail) <= 0.1 * total
 
 
 def from_prior(request: Request) -> Draws:

@@ -18,6 +18,8 @@ class Draws:
         The seed that was used: yours, or the one chosen because you gave none.
     thin : int
         The number of iterations that were run for each draw kept.
+    stand_in : int or None
+        The number of rows that NUTS ran on, if they stood in for the data.
     """
 
     sampler: str
@@ -27,6 +29,7 @@ class Draws:
     stats: dict[str, np.ndarray] = field(default_factory=dict)  # by (chain, draw)
     objection: str | None = None  # what the pilot held against a sampler that was insisted on
     thin: int = 1
+    stand_in: int | None = None
     _convergence: dict[int, dict[str, np.ndarray]] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:

@@ -4,6 +4,9 @@ With many individuals per coefficient the posterior is close to normal. Proposal
 depend on the chain's position, so their exact likelihoods can all be computed at once.
 """
 
+from dataclasses import replace
+from typing import NamedTuple
+
 import numpy as np
 
 from ..model.mode import Mode
@@ -12,13 +15,14 @@ from .draws import Draws, Request
 
 WARMUP = 20  # a chain forgets its start at its first accepted proposal
 PILOT = 128  # proposals that the pilot tries
-LEAST_ACCEPTANCE = 0.6
+LEAST_ACCEPTANCE = 0.5
+GOOD_ACCEPTANCE = 0.8  # below it, a chain repeats itself enough to be worth thinning
 TAIL = 4.0  # standard deviations from the mode at which the tails are probed
 MOST_TAIL_EXCESS = 2.5  # log of posterior over proposal density there, relative to the mode
 
 
 def degrees_of_freedom(size: int) -> int:
-    """Choose a nearly normal Student t. Far out, its tails are heavier than any posterior here."""
+    """Choose a nearly normal Student t. Its tails are heavier than an unseparated likelihood's."""
     return 10 + 8 * size
 
 
@@ -34,23 +38,31 @@ def log_weights(posterior: Posterior, mode: Mode, z: np.ndarray) -> np.ndarray:
     return posterior.log_density(mode.unwhiten(z), "Sampling") - log_proposal
 
 
-def pilot(request: Request, mode: Mode, rng: np.random.Generator) -> str | None:
-    """Say why this sampler does not suit the posterior, or give None if it does.
+class Pilot(NamedTuple):
+    """Why this sampler does not suit a posterior, or else how many proposals each draw needs."""
+
+    objection: str | None
+    thin: int = 1
+
+
+def pilot(request: Request, mode: Mode, rng: np.random.Generator) -> Pilot:
+    """Try a few proposals.
 
     A skewed coefficient has a tail that proposals seldom reach. The chains would look healthy
     and miss it, so both tails of every coefficient, in the data's units, are probed directly.
     """
     if mode.rival is not None:
-        return "the posterior has two modes"
+        return Pilot("the posterior has two modes")
     trial = log_weights(request.posterior, mode, propose(mode.b.size, PILOT, rng))
-    if not _acceptance(trial) >= LEAST_ACCEPTANCE:
-        return f"too few proposals are accepted (under {LEAST_ACCEPTANCE:.0%} in a pilot)"
+    acceptance = _acceptance(trial)
+    if not acceptance >= LEAST_ACCEPTANCE:
+        return Pilot(f"too few proposals are accepted (under {LEAST_ACCEPTANCE:.0%} in a pilot)")
     axes = (request.basis @ mode.root.reshape(*mode.b.shape, -1)).reshape(mode.b.size, -1).T
     axes = TAIL * axes / np.linalg.norm(axes, axis=0)
     centre, *tails = log_weights(request.posterior, mode, np.c_[np.zeros(len(axes)), axes, -axes])
     if not max(tails) - centre <= MOST_TAIL_EXCESS:
-        return "the posterior has a longer tail than the proposals"
-    return None
+        return Pilot("the posterior has a longer tail than the proposals")
+    return Pilot(None, thin=1 if acceptance >= GOOD_ACCEPTANCE else 3)
 
 
 def _acceptance(log_weights: np.ndarray) -> float:
@@ -60,9 +72,9 @@ def _acceptance(log_weights: np.ndarray) -> float:
     return np.average(weights, weights=larger) / weights.mean()
 
 
-def sample(request: Request, mode: Mode, rng: np.random.Generator) -> Draws:
+def sample(request: Request, mode: Mode, rng: np.random.Generator, thin: int = 1) -> Draws:
     """Walk through the proposals, moving to each with probability min(1, its weight / ours)."""
-    length = WARMUP + request.draws
+    length = WARMUP + thin * request.draws
     z = propose(mode.b.size, request.chains * length, rng)
     weights = log_weights(request.posterior, mode, z).tolist()
     handicap = rng.standard_exponential(len(weights)).tolist()  # minus the log of a uniform
@@ -72,4 +84,7 @@ def sample(request: Request, mode: Mode, rng: np.random.Generator) -> Draws:
         if not starts_chain and weights[i] + handicap[i] < weights[state[i - 1]]:
             state[i] = state[i - 1]
     accepted = np.equal(state, range(len(state))).reshape(request.chains, length)
-    return request.keep("independence", mode.unwhiten(z[:, state]), {"accepted": accepted})
+    kept = np.r_[:WARMUP, WARMUP + thin - 1 : length : thin]
+    chosen = np.reshape(state, (request.chains, length))[:, kept].ravel()
+    stats = {"accepted": accepted[:, kept]}
+    return replace(request.keep("independence", mode.unwhiten(z[:, chosen]), stats), thin=thin)

@@ -27,21 +27,19 @@ STATS = {  # Stan's names, and ArviZ's
 class Tuning:
     """How carefully NUTS runs."""
 
-    warmup: int
-    acceptance: float
-    learn_shape: bool = False  # during warm-up, where the curvature at the mode is a poor guide
+    acceptance: float  # the nearer to 1, the smaller the steps
     thin: int = 1  # iterations for each draw that is kept
-    depth: int = MAX_TREE_DEPTH
 
+    @property
+    def warmup(self) -> int:
+        """Whitening has found the scales, so as a rule the warm-up need only choose a step size."""
+        return 100 if self.thin == 1 else 600
 
-# Whitening has already found the scales, so a short warm-up need only choose the step size.
-USUAL = Tuning(warmup=100, acceptance=0.7)
-# Around a normal posterior a quarter turn, three long steps, reaches a fresh draw. NUTS would go
-# on to a half turn, at twice the cost and with no gain for the tails.
-SHORT = Tuning(warmup=100, acceptance=0.6, depth=2)
-# Separated data leave a long cone, to be explored slowly, and with tiny steps if its tip is sharp.
-PATIENT = Tuning(warmup=600, acceptance=0.9, learn_shape=True, thin=3)
-CAREFUL = Tuning(warmup=1000, acceptance=0.999, learn_shape=True, thin=4)
+    def metric(self, size: int) -> str:
+        """Chains that need thinning also need to learn the posterior's shape for themselves."""
+        if self.thin == 1:
+            return "unit_e"
+        return "dense_e" if size <= MOST_FOR_CORRELATIONS else "diag_e"
 
 
 def stan_data(posterior: Posterior, mode: Mode) -> dict[str, Any]:
@@ -68,6 +66,13 @@ def stan_data(posterior: Posterior, mode: Mode) -> dict[str, Any]:
 
 
 def sample(request: Request, mode: Mode, tuning: Tuning) -> Draws:
+    z, stats = run(request, mode, tuning)
+    draws = request.keep("nuts", mode.unwhiten(z.reshape(len(z), -1)), stats)
+    return replace(draws, thin=tuning.thin)
+
+
+def run(request: Request, mode: Mode, tuning: Tuning) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """Give z by (coefficient, chain, iteration), warm-up first, and the kept draws' statistics."""
     output, names = cmdstan.sample(
         "working",
         stan_data(request.posterior, mode),
@@ -78,8 +83,8 @@ def sample(request: Request, mode: Mode, tuning: Tuning) -> Draws:
         iter_warmup=tuning.warmup,
         iter_sampling=request.draws * tuning.thin,
         adapt_delta=tuning.acceptance,
-        metric=_metric(tuning, mode.b.size),
-        max_treedepth=tuning.depth,
+        metric=tuning.metric(mode.b.size),
+        max_treedepth=MAX_TREE_DEPTH,
     )
     # Of each run of `thin` iterations the last is kept, with the steps and alarms of them all.
     warmup, rest = np.split(output, [tuning.warmup], axis=-1)
@@ -90,15 +95,7 @@ def sample(request: Request, mode: Mode, tuning: Tuning) -> Draws:
     stats["tree_depth"] = every["tree_depth"].max(axis=-1)
     stats["diverging"] = every["diverging"].any(axis=-1)
     stats["reached_max_treedepth"] = stats["tree_depth"] >= MAX_TREE_DEPTH
-    z = np.concatenate([warmup, runs[..., -1]], axis=-1)[names.index("z[1]") :]
-    draws = request.keep("nuts", mode.unwhiten(z.reshape(len(z), -1)), stats)
-    return replace(draws, thin=tuning.thin)
-
-
-def _metric(tuning: Tuning, size: int) -> str:
-    if not tuning.learn_shape:
-        return "unit_e"
-    return "dense_e" if size <= MOST_FOR_CORRELATIONS else "diag_e"
+    return np.concatenate([warmup, runs[..., -1]], axis=-1)[names.index("z[1]") :], stats
 
 
 def _starts(mode: Mode, chains: int) -> list[dict] | None:

@@ -22,6 +22,8 @@ class Diagnosis:
         The worst value among the coefficients.
     divergences : int
         Draws that followed a divergent transition.
+    mixed : bool
+        Whether R-hat and both effective sample sizes passed.
     """
 
     problems: tuple[str, ...]
@@ -29,6 +31,7 @@ class Diagnosis:
     ess_bulk: float
     ess_tail: float
     divergences: int
+    mixed: bool
 
     @property
     def ok(self) -> bool:
@@ -72,10 +75,11 @@ def diagnose(draws: Draws, reference: int) -> Diagnosis:
         problems.append(f"The chains disagree: R-hat should be below {limit:.3f}. {more}")
     if min(bulk, tail) < LEAST_ESS:
         problems.append(f"ESS should be at least {LEAST_ESS}. {more}")
+    mixed = not problems
     if divergences:
         problems.append(f"Divergences mean that part of the posterior may be missed. {simplify}")
     if np.max(draws.stats.get("tree_depth", 0)) >= MAX_TREE_DEPTH:
         problems.append(f"Some trajectories reached the maximum tree depth. {simplify}")
     if draws.objection:
         problems.append(f"This sampler does not suit the model: {draws.objection}. {more}")
-    return Diagnosis(tuple(problems), r_hat, bulk, tail, divergences)
+    return Diagnosis(tuple(problems), r_hat, bulk, tail, divergences, mixed)

@@ -1,6 +1,6 @@
 """Time one whole fit, in a process of its own: one_fit.py TOOL FORMULA DATA.csv OUT.npz.
 
-TOOL is "ours", "cold" (ours with no warm-up call), or one of bambi's samplers.
+TOOL is "auto" or "nuts" (ours), "cold" ("auto" with no warm-up call), or a sampler of bambi's.
 """
 
 import os
@@ -14,8 +14,12 @@ import pandas as pd
 def ours(formula, data, draws):
     import mlogit_helpers as mh
 
-    fit = mh.fit(formula, data, draws=draws, seed=1)
-    return lambda: (fit.idata["posterior"]["b"].to_numpy(), fit.sampler)
+    fit = mh.fit(formula, data, draws=draws, seed=1, sampler="nuts" if tool == "nuts" else "auto")
+    how = f"stand-in of {fit.draws.stand_in:,}" if fit.draws.stand_in else fit.sampler
+    label = {"nuts": "NUTS on every row", "cold": "first fit"}.get(tool, f"`mh.fit`: {how}")
+    if not fit.diagnose().ok:
+        label += " (failed its checks)"
+    return lambda: (fit.idata["posterior"]["b"].to_numpy(), label)
 
 
 def bambi(formula, data, draws):
@@ -32,7 +36,8 @@ def bambi(formula, data, draws):
             p.transpose("chain", "draw", ..., *(d for d in p.dims if d.startswith(f"{outcome}_")))
             for p in parts
         ]
-        return np.concatenate([p.values.reshape(4, draws, -1, p.shape[-1]) for p in parts], 2), tool
+        b = np.concatenate([p.values.reshape(4, draws, -1, p.shape[-1]) for p in parts], 2)
+        return b, f"bambi, {tool}"
 
     return collect
 
@@ -40,9 +45,13 @@ def bambi(formula, data, draws):
 if __name__ == "__main__":
     tool, formula, source, target = sys.argv[1:]
     data = pd.read_csv(source, dtype={formula.split()[0]: "category"})
-    fit = ours if tool in ("ours", "cold") else bambi
-    if tool != "cold":  # warm every cache: imports, compiled code, the disk
-        fit(formula, data.sample(min(len(data), 1000), random_state=0), 1000 if fit is ours else 10)
+    fit = ours if tool in ("auto", "nuts", "cold") else bambi
+    if fit is bambi:  # warm every cache: imports, compiled code, the disk
+        fit(formula, data.sample(min(len(data), 1000), random_state=0), 10)
+    elif tool != "cold":
+        from mlogit_helpers import load_students
+
+        fit("prog ~ ses + write", load_students(), 1000)
     open(f"{target}.started", "wb").close()
     start = time.perf_counter()
     collect = fit(formula, data, 1000)

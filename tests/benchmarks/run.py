@@ -1,6 +1,6 @@
 """Print the tables of book/performance.md. Run it on an otherwise idle machine.
 
-Examples of arguments: none; `fits`; `fits students gss`; `calls 200 20000`.
+Examples of arguments: none; `fits`; `fits students flights`; `calls 200 20000`.
 """
 
 import argparse

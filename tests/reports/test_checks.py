@@ -48,6 +48,9 @@ def test_calibration_bins_hold_everyone(students_fit):
     table = students_fit.calibration()
     totals = table[["predicted", "observed"]].mul(table["n"], axis=0).groupby("category").sum()
     assert_allclose(totals["observed"], [105, 45, 50])
+    expected = students_fit.predict_draws().sum("row")
+    error = expected.std(["chain", "draw"]) / np.sqrt(REPLICATES)
+    assert (abs(totals["predicted"] - expected.mean(["chain", "draw"])) < 5 * error).all()
     assert totals["predicted"].sum() == pytest.approx(200)
 
 

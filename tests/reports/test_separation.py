@@ -19,6 +19,11 @@ CASES = {
         mh.load_students().query("not (ses == 'high' and prog == 'vocation')"),
         r"Separation: category 'vocation' never occurs where ses = 'high'\. ",
     ),
+    "a threshold": (
+        "y ~ x",
+        pd.DataFrame({"y": np.arange(100) >= 50, "x": range(100)}),
+        "along 'x'",
+    ),
     "iris": (
         "Species ~ .",
         pd.read_csv(answers.FOLDER / "iris.csv"),

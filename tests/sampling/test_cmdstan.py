@@ -84,14 +84,19 @@ def test_a_read_only_installation_in_an_awkward_folder_without_activation(tmp_pa
     folder = tmp_path / "研究 (new) folder"
     package = shutil.copytree(Path(mh.__file__).parent, folder / "mlogit_helpers")
     shutil.copytree(mh.stan_file().parent, package / "stan", dirs_exist_ok=True)
-    before = {path: path.stat().st_mtime_ns for path in package.rglob("*")}  # root can always write
+
+    def installed():  # root can always write, so look for changes
+        files = [*package.rglob("*"), *cmdstan._find_cmdstan().rglob("*")]
+        return {path: path.lstat().st_mtime_ns for path in files}
+
+    before = installed()
     bare = {"PATH": os.defpath, "HOME": str(folder), "PYTHONDONTWRITEBYTECODE": "1"}
     done = subprocess.run(
         [sys.executable, "-c", FIT], cwd=folder, env=bare, capture_output=True, text=True
     )
     assert done.stdout == "nuts\n", done.stderr
     assert "Compiling" in done.stderr
-    assert {path: path.stat().st_mtime_ns for path in package.rglob("*")} == before
+    assert installed() == before
 
 
 def test_without_cmdstan_the_refusal_says_how_to_install_it(students, tmp_path, monkeypatch):

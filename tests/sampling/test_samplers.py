@@ -1,5 +1,6 @@
 """Speed never changes the answer: the samplers agree, and the fast one knows when to stand down."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 import arviz_stats
@@ -9,11 +10,14 @@ import pytest
 from scipy import stats
 
 import mlogit_helpers as mh
+from mlogit_helpers.fitting import posterior_of
+from mlogit_helpers.model.mode import find_mode, nearly_flat_mode
 from mlogit_helpers.sampling import independence, nuts
+from mlogit_helpers.sampling.draws import Request
 
 from .. import answers
 from ..answers import ERRORS, coefficients, distance
-from ..simulate import continuous, outcomes
+from ..simulate import continuous
 
 
 def teaching_program(fit):
@@ -38,15 +42,6 @@ def test_both_samplers_agree_with_the_teaching_program():
     assert distance(coefficients(stan), coefficients(fast)) < ERRORS
     assert distance(coefficients(stan), teaching) < ERRORS
     assert distance(coefficients(fast), teaching) < ERRORS
-
-
-def test_short_trajectories_agree_with_full_ones(monkeypatch):
-    short = mh.fit(answers.ANES, answers.anes96(), seed=1)
-    monkeypatch.setattr(independence, "pilot", lambda *_: "not nearly normal")
-    full = mh.fit(answers.ANES, answers.anes96(), seed=1)
-    assert short.sampler == full.sampler == "nuts"
-    assert short.draws.stats["n_steps"].max() == 3 < full.draws.stats["n_steps"].max()
-    assert distance(coefficients(short), coefficients(full)) < ERRORS
 
 
 def test_a_quick_look_at_many_coefficients_is_not_run_again_slowly():
@@ -80,32 +75,6 @@ def test_tails_match_an_exact_skewed_posterior(sampler, members):
     assert (abs(values[2:] - exact) < ERRORS * errors[2:]).all()
 
 
-def hard_case(name):
-    """50,000 individuals, on a grid so that NUTS is quick."""
-    rng = np.random.default_rng(1)
-    x, g = rng.integers(-500, 501, 50_000) / 250, rng.choice(list("uvw"), 50_000)
-    y = outcomes(np.outer(x, [0, 0.5, -0.5]), rng)
-    if name == "rare category":
-        y[:5] = 3
-    elif name == "rare level":
-        g[:7], y[:7] = "z", [0, 0, 0, 0, 0, 1, 2]
-    else:
-        y = np.where(g == "w", 2, y)
-        y[np.flatnonzero(g == "w")[:2]] = 0, 1
-    return pd.DataFrame({"y": y, "x": x, "g": g})
-
-
-@pytest.mark.slow
-@pytest.mark.filterwarnings("ignore:Separation")
-@pytest.mark.parametrize("name", ["rare category", "rare level", "near separation"])
-def test_nuts_runs_where_a_normal_approximation_is_poor(name):
-    data = hard_case(name)
-    fit = mh.fit("y ~ x + g", data, seed=1)
-    assert (fit.sampler, fit.diagnose().ok) == ("nuts", True)
-    with pytest.warns(mh.MlogitWarning, match="does not suit"):
-        assert not mh.fit("y ~ x + g", data, sampler="independence", seed=1).diagnose().ok
-
-
 def test_nuts_runs_if_the_fast_path_fails_its_diagnostics(monkeypatch):
     def stuck(*arguments):
         draws = real(*arguments)
@@ -119,19 +88,45 @@ def test_nuts_runs_if_the_fast_path_fails_its_diagnostics(monkeypatch):
     assert mh.fit(formula, data, seed=1).sampler == "nuts"
 
 
-def test_the_last_retry_mends_divergences_at_a_sharp_threshold(monkeypatch):
-    attempts, real = [], nuts.sample
+@pytest.mark.parametrize("mended", [True, False])
+def test_the_last_retry_is_reached_and_is_the_last(students, monkeypatch, mended):
+    tunings, real = [], nuts.sample
 
-    def recorded(*arguments):
-        attempts.append(real(*arguments))
-        return attempts[-1]
+    def failing(request, mode, tuning):
+        tunings.append((tuning.acceptance, tuning.thin))
+        if len(tunings) == 4 and mended:
+            return real(request, mode, tuning)
+        draws = real(request, mode, nuts.Tuning(0.7))
+        stuck = draws.b[..., ::50].repeat(50, axis=-1)
+        return replace(draws, b=stuck, stats={"diverging": np.ones((4, 1000), dtype=bool)})
 
-    monkeypatch.setattr(nuts, "sample", recorded)
-    with pytest.warns(mh.MlogitWarning, match="Separation"):
-        fit = mh.fit("y ~ x", pd.DataFrame({"y": np.arange(100) >= 50, "x": range(100)}), seed=1)
-    assert [draws.stats["diverging"].any() for draws in attempts] == [True, True, False]
-    assert fit.draws is attempts[-1] and fit.diagnose().ok
-    assert f"thinned by {nuts.CAREFUL.thin}" in repr(fit)
+    monkeypatch.setattr(nuts, "sample", failing)
+    with nullcontext() if mended else pytest.warns(mh.MlogitWarning, match="Do not trust"):
+        fit = mh.fit("prog ~ write", students, seed=1)
+    assert tunings == [(0.7, 1), (0.95, 3), (0.99, 9), (0.999, 9)]
+    assert fit.diagnose().ok == mended == ("thinned by 9" in repr(fit))
+
+
+def test_a_thinned_independence_chain_agrees_with_nuts():
+    fast, stan = (
+        mh.fit(answers.ANES, answers.anes96(), sampler=s, seed=1) for s in ("auto", "nuts")
+    )
+    assert (fast.sampler, fast.draws.thin, stan.draws.stand_in) == ("independence", 3, None)
+    assert distance(coefficients(fast), coefficients(stan)) < ERRORS
+
+
+def test_chains_start_at_both_of_two_modes():
+    """The data put x's slope far out in the prior's tail, about as firmly as the prior objects."""
+    x = np.r_[np.resize(np.arange(-10.0, 11), 105), 3000]
+    y = np.r_[np.random.default_rng(0).logistic(size=105) < 0.18 * x[:-1], True]
+    fit = mh.fit("y ~ x", pd.DataFrame({"x": x, "y": y}), prior_only=True)
+    posterior = posterior_of(fit.design, fit.scales)
+    mode = find_mode(posterior, nearly_flat_mode(posterior).b)
+    assert mode.rival is not None
+    request = Request(posterior, fit.design.basis.matrix, 0, 2, 20, 1)
+    starts = [mode.unwhiten(start["z"][:, None])[..., 0] for start in nuts._starts(mode, 2)]
+    assert np.allclose(starts, [mode.b, mode.rival])
+    assert "two modes" in independence.pilot(request, mode, np.random.default_rng(0)).objection
 
 
 def test_arviz_finds_the_tree_depth(students_fit):

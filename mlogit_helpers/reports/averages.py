@@ -1,0 +1,49 @@
+"""Average a quantity over the individuals, within each draw, without visiting every row in each.
+
+From draw to draw, an average over a large sample of the rows moves just as the full average does.
+It is only offset. So all rows are used under a few draws, which measures that offset and shows
+whether the sample is large enough, and the sample alone is used under the rest.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from ..model.fitted import Model
+from ..model.thinning import choose
+
+ROWS = 30_000  # in the first sample; it is rarely too few, and takes about a second
+CHECKED_DRAWS = 100
+
+type Total = Callable[[Model, pd.DataFrame, np.ndarray], np.ndarray]
+
+
+def average(total: Total, model: Model, rows: pd.DataFrame, counts: np.ndarray) -> np.ndarray:
+    """Give total(model, rows, each row's share of the individuals), whose last axis is draws."""
+    share = counts / counts.sum()
+    if len(rows) < 2 * ROWS or model.n_draws < 4 * CHECKED_DRAWS or not model.is_sample:
+        return total(model, rows, share)
+
+    checked = model.spaced(CHECKED_DRAWS)
+    exact = total(model.take(checked), rows, share)
+    size, rng = ROWS, np.random.default_rng(0)
+    while 2 * size <= len(rows):
+        kept, chance = choose(share, size, rng)
+        rough = total(model, rows.iloc[kept], share[kept] / chance)
+        if _follows(rough[..., checked], exact, model.n_draws):
+            return rough + (exact - rough[..., checked]).mean(axis=-1, keepdims=True)
+        size *= 4
+    return total(model, rows, share)
+
+
+def _follows(rough: np.ndarray, exact: np.ndarray, n_draws: int) -> bool:
+    """Say whether, but for an offset, the errors that `rough` adds are under the Monte Carlo's.
+
+    That is at least 1 / sqrt(n_draws) posterior sds for a mean, and 0.7 times as much for an sd.
+    Noise in single draws mostly cancels: 4 times as much leaves the offset within 0.4 times.
+    """
+    allowed = exact.std(axis=-1) / np.sqrt(n_draws)
+    noise = (exact - rough).std(axis=-1)
+    change_of_sd = np.abs(exact.std(axis=-1) - rough.std(axis=-1))
+    return not ((noise > 4 * allowed) | (change_of_sd > 0.7 * allowed)).any()

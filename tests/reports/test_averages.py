@@ -1,0 +1,50 @@
+"""Among many rows, a sample does most of the work, and adds less than the Monte Carlo error."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import mlogit_helpers as mh
+from mlogit_helpers.reports import averages, effects
+
+from .. import answers
+from ..simulate import continuous, with_rare_cases
+
+
+@pytest.fixture(scope="module")
+def fit():
+    formula, data = with_rare_cases(*continuous(40_000, 2, 3))
+    data["x1"] = np.exp(data["x1"] / data["x1"].std())
+    with pytest.warns(mh.MlogitWarning, match="Separation"):
+        return mh.fit(formula, data, seed=1)
+
+
+@pytest.fixture(scope="module")
+def exact(fit):
+    return fit.marginal_effect_draws()
+
+
+@pytest.mark.parametrize("first_size", [20, 16_000])
+def test_the_added_error_is_below_the_monte_carlo_error(fit, exact, monkeypatch, first_size):
+    sizes, real = [], effects._effects
+
+    def recorded(design, levels, model, rows, share):
+        if model.n_draws == 4000:
+            sizes.append(len(rows))
+        return real(design, levels, model, rows, share)
+
+    monkeypatch.setattr(averages, "ROWS", first_size)
+    monkeypatch.setattr(effects, "_effects", recorded)
+    thinned = fit.marginal_effect_draws()
+    assert sizes == [16_000] or sizes[:2] == [20, 80]  # too small a sample is found out
+
+    values, errors = answers.statistics(exact)
+    assert (np.abs(answers.statistics(thinned)[0] - values) < errors).all()
+    assert_allclose(thinned.sum("category"), 0, atol=1e-12)
+
+
+def test_a_maximum_likelihood_fit_uses_every_row(monkeypatch):
+    fit = mh.fit_mle(*continuous(3000, 29, 8))
+    exact = fit.marginal_effects()
+    monkeypatch.setattr(averages, "ROWS", 500)
+    assert fit.marginal_effects().equals(exact)
