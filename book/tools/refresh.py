@@ -3,7 +3,8 @@
 Each notebook is run again with other sampler seeds. The spread of a number over those runs is
 its Monte Carlo error, and an assertion or a word that fails to survive them is reported.
 Rounding can hide a small error, so a few more runs jolt the draws hard: a number that not even
-they move is deterministic, and will be compared exactly.
+they move is deterministic, and will be compared exactly. A number that is too noisy
+for its check to mean much is reported too.
 """
 
 import argparse
@@ -17,7 +18,7 @@ import nbformat
 from nbclient import NotebookClient
 from scipy import stats
 
-from . import outputs
+from . import outputs, results
 
 ROOT = Path(__file__).parents[2]
 RESEEDED, JOLTED = 12, 3
@@ -96,9 +97,10 @@ def refresh(path, quick):
         for cell, runs in zip(cells, rerun(cells, path.parent), strict=True):
             cell.metadata.pop("tolerances", None)
             if problem := measure(cell, runs):
-                problems.append(f"{path.name}, cell {cell.id} ({cell.source[:50]!r}): {problem}")
+                problems.append((cell, problem))
     nbformat.write(notebook, path)
-    return problems
+    problems += [(cell, problem) for cell in cells for problem in results.too_noisy(cell)]
+    return [f"{path.name}, cell {c.id} ({c.source[:50]!r}): {problem}" for c, problem in problems]
 
 
 def main():

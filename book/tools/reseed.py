@@ -28,7 +28,7 @@ def use(run, jolt):
     def sample(self, *args, seed=None, **kwargs):
         result = SAMPLE(self, *args, seed=other(seed), **kwargs)
         if jolt:
-            own = [not name.endswith("__") for name in result.column_names]
+            own = np.array([not name.endswith("__") for name in result.column_names])
             draws = result.draws(inc_warmup=kwargs.get("save_warmup", False))  # a view
             draws += 3 * own * draws.std(axis=0) * rng.normal(size=draws.shape[1:])
         return result

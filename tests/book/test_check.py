@@ -124,7 +124,21 @@ def test_refresh_tells_sampled_numbers_from_exact_ones_and_finds_fragile_claims(
     ]
     path = tmp_path / "small.ipynb"
     nbformat.write(nbformat.v4.new_notebook(cells=[*map(nbformat.v4.new_code_cell, sources)]), path)
-    (problem,) = refresh(path, quick=False)
+    problem, too_noisy = refresh(path, quick=False)
+    assert "-0.1 has the tolerance 0.1" in too_noisy
     assert "with another seed, AssertionError" in problem
     exact, noisy, rounded = outputs.tolerances(nbformat.read(path, as_version=4).cells[1])
     assert exact == 0 and 0.02 < noisy < 0.6 and rounded == Decimal("0.1")
+
+
+def test_a_jolt_moves_the_draws_of_a_stan_program_but_not_its_constants(tmp_path):
+    sources = [
+        "import cmdstanpy, mlogit_helpers as mh; cmdstanpy.disable_logging()\n"
+        "data = dict(K=2, N=4, D=1, y=[1, 2, 1, 2], x=[[1]] * 4, N_new=1, x_new=[[1]])\n"
+        "run = mh.stan_model().sample(data, chains=1, seed=1, show_progress=False)",
+        "print(f\"{100 + run.stan_variable('b').mean():.0f} {run.chains / 2}\")",
+    ]
+    path = tmp_path / "small.ipynb"
+    nbformat.write(nbformat.v4.new_notebook(cells=[*map(nbformat.v4.new_code_cell, sources)]), path)
+    assert refresh(path, quick=False) == []
+    assert outputs.tolerances(nbformat.read(path, as_version=4).cells[1]) == [1, 0]

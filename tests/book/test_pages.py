@@ -6,8 +6,10 @@ import re
 import nbformat
 import pytest
 
-from book.tools import outputs
+from book.tools import outputs, results
 from book.tools.refresh import ROOT
+
+HIDDEN = {"remove-cell", "remove-output"}
 
 
 @pytest.fixture(params=sorted(ROOT.glob("book/*.ipynb")), ids=lambda path: path.stem)
@@ -21,17 +23,28 @@ def test_no_cell_is_exempt_from_the_check(cells):
         assert not re.search("nbval.(skip|ignore|raises)|raises-exception", marks, re.IGNORECASE)
 
 
-def test_each_figure_shares_its_section_with_checked_numbers(cells):
+def unchecked_figures(cells):
+    """List the figures whose section shows no result that the check compares."""
     starts = (
         bool(re.search("^## ", c.source, re.MULTILINE)) and c.cell_type == "markdown" for c in cells
     )
-    numbered = zip(itertools.accumulate(starts), cells, strict=True)
+    numbered, unchecked = zip(itertools.accumulate(starts), cells, strict=True), []
     for _, section in itertools.groupby(numbered, key=lambda pair: pair[0]):
         code = [cell for _, cell in section if cell.cell_type == "code"]
-        if figures := [cell for cell in code if outputs.is_figure(cell)]:
-            assert any(outputs.read(c.outputs)[1] for c in code if c not in figures), figures[
-                0
-            ].source
+        figures = [cell for cell in code if outputs.is_figure(cell)]
+        on_page = [c for c in code if not HIDDEN & {*c.metadata.get("tags", [])}]
+        if not any(results.seen(cell) for cell in on_page if cell not in figures):
+            unchecked += [cell.source for cell in figures]
+    return unchecked
+
+
+def test_each_figure_shares_its_section_with_checked_numbers(cells):
+    assert unchecked_figures(cells) == []
+
+
+def test_each_tolerance_is_smaller_than_its_number(cells):
+    code = [cell for cell in cells if cell.cell_type == "code"]
+    assert [(c.source[:50], problem) for c in code for problem in results.too_noisy(c)] == []
 
 
 def test_figures_and_captions_come_together(cells):
