@@ -48,6 +48,11 @@ class Prior:
         ``{(category, term): (mean, sd)}``: a normal prior on one coefficient, named as in
         :meth:`Fit.summary`, in log odds against the reference and in the data's units.
 
+    Attributes
+    ----------
+    given : tuple of str
+        Which of "scale" and "intercept" you gave.
+
     Examples
     --------
     >>> mh.Prior(scale=1.0, terms={"write": 0.5})
@@ -64,7 +69,7 @@ class Prior:
     intercept: float
     terms: Mapping[str, float]
     coefficients: Mapping[tuple[Hashable, str], tuple[float, float]]
-    given: tuple[str, ...]  # which of "scale" and "intercept" the user gave
+    given: tuple[str, ...]
 
     def __init__(
         self,
