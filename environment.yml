@@ -34,7 +34,8 @@ dependencies:
   - ipython=9
   - ipywidgets=8  # without it, importing cmdstanpy warns
   - jupyterlab=4
-  - openpyxl  # the template's tables for Excel
+  - openpyxl  # tables for Excel
+  - python-docx  # tables for Word
   # The website
   - jupyter-book=1.0.4
   - myst-nb=1.4

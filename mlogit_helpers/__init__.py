@@ -3,11 +3,13 @@
 from .data import load_alligators, load_students
 from .design.prior import Prior
 from .errors import MlogitError, MlogitWarning
+from .export.write import write_table
 from .fitting import compare, fit, fit_mle, load
 from .plots.checks import plot_calibration, plot_predictive_check
 from .plots.draws import plot_odds_ratios, plot_trace
 from .plots.probabilities import plot_marginal_effects, plot_probabilities
 from .plots.style import category_colours, group_colours, set_style
+from .publishing import table
 from .results import Fit, MleFit
 from .sampling.cmdstan import stan_file, stan_model
 from .sampling.verdict import Diagnosis
@@ -36,4 +38,6 @@ __all__ = [
     "set_style",
     "stan_file",
     "stan_model",
+    "table",
+    "write_table",
 ]

@@ -174,9 +174,12 @@ class Fit(_Result):
 
         With `pairwise`, every category is set against every other: (category, versus, term).
         """
+        summarise = self._summariser(prob, probability=False)
         if pairwise:
-            return coefficients.pairwise_odds_ratios(self.design, self._model, prob)
-        return coefficients.odds_ratios(self.design, self._model, self.reference_position, prob)
+            return coefficients.pairwise_odds_ratios(self.design, self._model, summarise)
+        return coefficients.odds_ratios(
+            self.design, self._model, self.reference_position, summarise
+        )
 
     def table(self, prob: float = 0.95) -> pd.DataFrame:
         r"""Lay out the odds ratios for a paper, as text: terms down, categories across.
@@ -184,8 +187,11 @@ class Fit(_Result):
         The last rows state the interval, the reference, and the individuals used.
         ``fit.table().to_latex()`` escapes every label, and needs ``\usepackage{booktabs}``.
         Labels in a non-Latin script need a LaTeX engine and font that have it.
+        :func:`table` gives readable labels, and sets several models side by side.
         """
-        return coefficients.for_paper(self.design, self._model, self.reference_position, prob)
+        summarise, reference = self._summariser(prob, probability=False), self.reference_position
+        interval = f"{100 * prob:g}% interval"
+        return coefficients.for_paper(self.design, self._model, reference, summarise, interval)
 
     def prior_summary(self) -> pd.Series:
         """Give the prior sd of each term's coefficients in the data's units, around 0.
@@ -285,6 +291,47 @@ class MleFit(_Result):
     def summary(self) -> pd.DataFrame:
         """Give each coefficient's ``estimate, se, z`` and two-sided ``p_value``."""
         return coefficients.z_tests(self.design, self._model, self.reference_position)
+
+    @property
+    def aic(self) -> float:
+        """Akaike's criterion: twice the number of coefficients, less twice the log likelihood.
+
+        Examples
+        --------
+        >>> round(mh.fit_mle("prog ~ ses + write", mh.load_students()).aic, 2)
+        375.96
+        """
+        return float(2 * self.mode.b.size - 2 * self.log_likelihood)
+
+    def odds_ratios(self, prob: float = 0.95, pairwise: bool = False) -> pd.DataFrame:
+        """Give ``estimate, lower, upper`` of exp(coefficient), indexed by (category, term).
+
+        With `pairwise`, every category is set against every other: (category, versus, term).
+
+        Examples
+        --------
+        >>> fit = mh.fit_mle("prog ~ ses + write", mh.load_students())
+        >>> fit.odds_ratios().loc[("vocation", "write")].round(2).to_dict()
+        {'estimate': 0.89, 'lower': 0.85, 'upper': 0.93}
+        """
+        summarise = self._summariser(prob, probability=False)
+        if pairwise:
+            return coefficients.pairwise_odds_ratios(self.design, self._model, summarise)
+        return coefficients.odds_ratios(
+            self.design, self._model, self.reference_position, summarise
+        )
+
+    def table(self, prob: float = 0.95) -> pd.DataFrame:
+        """Lay out the odds ratios as text, as :meth:`Fit.table` does.
+
+        Examples
+        --------
+        >>> mh.fit_mle("prog ~ ses + write", mh.load_students()).table().loc["write", "vocation"]
+        '0.89 (0.85, 0.93)'
+        """
+        summarise, reference = self._summariser(prob, probability=False), self.reference_position
+        interval = f"{100 * prob:g}% confidence interval"
+        return coefficients.for_paper(self.design, self._model, reference, summarise, interval)
 
     def __repr__(self) -> str:
         lines = {

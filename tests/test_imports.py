@@ -10,7 +10,8 @@ import mlogit_helpers as mh
 PACKAGE = Path(mh.__file__).parent
 APART = ["errors", "progress", "data", "convergence"]
 STEPS = ["design", "model", "sampling", "reports", "storage", "results", "fitting", "plots"]
-LAYERS = APART + STEPS
+FOR_PAPERS = ["publishing", "export"]
+LAYERS = APART + STEPS + FOR_PAPERS
 MODULES = {
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path
     for path in PACKAGE.rglob("*.py")

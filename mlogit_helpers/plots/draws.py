@@ -7,8 +7,10 @@ import numpy as np
 
 from ..errors import MlogitError, listing
 from ..reports.steps import readable_steps
+from ..reports.wording import Labels
 from ..results import Fit
-from . import style
+from . import layout, style
+from .names import Names
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,7 +34,14 @@ def choose_terms(
     return chosen
 
 
-def plot_trace(fit: Fit, terms: Sequence[str] | None = None, warmup: bool = False) -> "Figure":
+def plot_trace(
+    fit: Fit,
+    terms: Sequence[str] | None = None,
+    warmup: bool = False,
+    *,
+    labels: Labels = None,
+    ax: layout.Target = None,
+) -> "Figure":
     """Draw each coefficient's chains, or of many coefficients the twelve with the largest R-hat.
 
     Parameters
@@ -41,6 +50,10 @@ def plot_trace(fit: Fit, terms: Sequence[str] | None = None, warmup: bool = Fals
         The terms to show, as named in :meth:`Fit.summary`.
     warmup : bool
         Also show the warm-up, shaded.
+    labels : dict, optional
+        Your own words for columns, levels, categories and terms, as in :func:`table`.
+    ax : list or array of Axes, or SubFigure, optional
+        Where to draw, with one Axes for each coefficient shown. Your figure keeps its size and title.
 
     Examples
     --------
@@ -48,11 +61,12 @@ def plot_trace(fit: Fit, terms: Sequence[str] | None = None, warmup: bool = Fals
     8
     """
     require_draws(fit)
-    names = choose_terms(terms, fit.design.names, fit.design.names)
+    terms = choose_terms(terms, fit.design.names, fit.design.names)
+    names = Names(fit.design, labels)
     r_hat, idata = fit.summary()["r_hat"], fit.idata
-    keys = [(k, term) for term in names for k in r_hat.index.unique("category")]
+    keys = [(k, term) for term in terms for k in r_hat.index.unique("category")]
     worst = set(r_hat.loc[keys].nlargest(MOST_TRACES).index)
-    heading = f"Chains of the log odds against {fit.reference}"
+    heading = f"Chains of the log odds against {names.category(fit.reference)}"
     if len(keys) > MOST_TRACES:
         heading += f"; the {MOST_TRACES} with the largest R-hat"
     keys = [key for key in keys if key in worst]
@@ -61,22 +75,29 @@ def plot_trace(fit: Fit, terms: Sequence[str] | None = None, warmup: bool = Fals
         b = np.concatenate([idata["warmup_posterior"]["b"], b], axis=1)
     skipped = b.shape[1] - idata["posterior"].sizes["draw"]
 
-    titles = [f"{category}: {term}" for category, term in keys]
-    with style.panels(titles, 2, 1.5, heading, sharex=True) as (figure, axes):
-        for ax, key in zip(axes, keys, strict=True):
+    titles = [f"{names.category(category)}: {names.term(term)}" for category, term in keys]
+    with layout.panels(ax, titles, 2, 1.5, heading, sharex=True) as panels:
+        for panel, key in zip(panels.axes, keys, strict=True):
             k, j = divmod(r_hat.index.get_loc(key), len(fit.design.names))
-            ax.set_prop_cycle(color=style.group_colours(len(b)))
-            lines = ax.plot(b[:, :, j, k].T, linewidth=0.4, alpha=0.7)
+            panel.set_prop_cycle(color=style.group_colours(len(b)))
+            lines = panel.plot(b[:, :, j, k].T, linewidth=0.4, alpha=0.7)
             if skipped:
-                ax.axvspan(0, skipped, color="0.85", zorder=0)
-        style.label_bottom(axes, "iteration (warm-up shaded)" if skipped else "iteration")
-        style.legend(figure, lines[:12], [f"chain {i + 1}" for i in range(len(lines[:12]))])
-        for line in figure.legends[0].get_lines():
+                panel.axvspan(0, skipped, color="0.85", zorder=0)
+        panels.label_bottom("iteration (warm-up shaded)" if skipped else "iteration")
+        chains = [f"chain {i + 1}" for i in range(len(lines[:12]))]
+        for line in panels.legend(lines[:12], chains).get_lines():
             line.set_linewidth(2)
-    return figure
+    return panels.figure
 
 
-def plot_odds_ratios(fit: Fit, prob: float = 0.95, terms: Sequence[str] | None = None) -> "Figure":
+def plot_odds_ratios(
+    fit: Fit,
+    prob: float = 0.95,
+    terms: Sequence[str] | None = None,
+    *,
+    labels: Labels = None,
+    ax: layout.Target = None,
+) -> "Figure":
     """Draw the posterior density of each odds ratio on a log axis, with its median and interval.
 
     Ratios are per unit, unless one unit is far from the predictor's spread, as a dollar is for
@@ -89,32 +110,41 @@ def plot_odds_ratios(fit: Fit, prob: float = 0.95, terms: Sequence[str] | None =
         The width of the intervals.
     terms : list of str, optional
         The terms to show; by default all but the intercept.
+    labels : dict, optional
+        Your own words for columns, levels, categories and terms, as in :func:`table`.
+    ax : list or array of Axes, or SubFigure, optional
+        Where to draw, with one Axes for each category but the reference. Your figure keeps its size and title.
 
     Examples
     --------
     >>> [ax.get_title() for ax in mh.plot_odds_ratios(students_fit).axes]
     ['general', 'vocation']
+    >>> figure = mh.plot_odds_ratios(students_fit, labels={"ses": "SES", "write": "Writing"})
+    >>> [label.get_text() for label in figure.axes[0].get_yticklabels()]
+    ['SES: middle vs low', 'SES: high vs low', 'Writing']
     """
     from matplotlib.artist import setp
 
     require_draws(fit)
-    names = fit.design.names
-    terms = choose_terms(terms, names, [name for name in names if name != "Intercept"])
-    rows = [names.index(term) for term in terms]
+    names, every = Names(fit.design, labels), fit.design.names
+    terms = choose_terms(terms, every, [name for name in every if name != "Intercept"])
+    rows = [every.index(term) for term in terms]
     others = [k for k in fit.categories if k != fit.reference]
     ends = fit.summary(prob)[["lower", "median", "upper"]].to_numpy().reshape(len(others), -1, 3)
-    b = fit.idata["posterior"]["b"].to_numpy().reshape(-1, len(names), len(others))
+    b = fit.idata["posterior"]["b"].to_numpy().reshape(-1, len(every), len(others))
     steps = readable_steps(fit.design)
     ends, b = ends * steps[:, None], b * steps[:, None]
-    labels = [names[j] if steps[j] == 1 else f"{names[j]} (per {steps[j]:,.10g})" for j in rows]
+    units = ["" if step == 1 else f" (per {step:,.10g})" for step in steps]
+    texts = [names.term(every[j]) + units[j] for j in rows]
+    titles = [names.category(category) for category in others]
     colours = style.category_colours(fit.categories)
 
-    heading = f"Odds ratios against {fit.reference}: medians and {style.percent(prob)} intervals"
-    height = 0.7 + max(0.55 * len(terms), 0.22 * style.lines_of(labels))
-    with style.panels(others, 2, height, heading, sharex=True, sharey=True) as (figure, axes):
-        for k, ax in enumerate(axes):
+    heading = f"Odds ratios against {names.category(fit.reference)}: medians and {style.percent(prob)} intervals"
+    height = 0.7 + max(0.55 * len(terms), 0.22 * style.lines_of(texts))
+    with layout.panels(ax, titles, 2, height, heading, sharex=True, sharey=True) as panels:
+        for k, panel in enumerate(panels.axes):
             place, (lower, median, upper) = np.arange(len(rows)), ends[k, rows].T
-            violins = ax.violinplot(
+            violins = panel.violinplot(
                 b[:, rows, k],
                 place,
                 orientation="horizontal",
@@ -124,16 +154,17 @@ def plot_odds_ratios(fit: Fit, prob: float = 0.95, terms: Sequence[str] | None =
                 points=60,
             )
             setp(violins["bodies"], facecolor=colours[others[k]], alpha=0.45)
-            ax.hlines(place, lower, upper, color=colours[others[k]], linewidth=3)
-            ax.plot(median, place, "o", color="black", markersize=4)
-            ax.axvline(0, color="0.4", linewidth=1, linestyle="--")
-            style.label_rows(ax, labels)
-        ticks = _round_ratios(*np.clip(axes[0].get_xlim(), -700, 700))
-        axes[0].set_xticks(
-            np.log(ticks), [f"{tick:.10g}" if tick < 1e5 else f"{tick:.3g}" for tick in ticks]
-        )
-        style.label_bottom(axes, "odds ratio (log scale)")
-    return figure
+            panel.hlines(place, lower, upper, color=colours[others[k]], linewidth=3)
+            panel.plot(median, place, "o", color="black", markersize=4)
+            panel.axvline(0, color="0.4", linewidth=1, linestyle="--")
+            style.label_rows(panel, texts)
+        panels.align("x")
+        ticks = _round_ratios(*np.clip(panels.axes[0].get_xlim(), -700, 700))
+        numbers = [f"{tick:.10g}" if tick < 1e5 else f"{tick:.3g}" for tick in ticks]
+        for panel in panels.axes:
+            panel.set_xticks(np.log(ticks), numbers)
+        panels.label_bottom("odds ratio (log scale)", f"against {names.category(fit.reference)}")
+    return panels.figure
 
 
 def _round_ratios(low: float, high: float) -> list[float]:

@@ -5,16 +5,18 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from ..design.build import Design
 from ..design.levels import levels_of, with_levels
 from ..errors import MlogitError
+from ..reports import tables
 from ..reports.predictions import fixed_values
-from ..reports.subgroups import only_one
+from ..reports.subgroups import By, only_one
+from ..reports.wording import Labels
 from ..results import Fit, MleFit
-from . import style
+from . import layout, style
 from .draws import choose_terms
+from .names import Names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,6 +33,10 @@ def plot_probabilities(
     at: Mapping[str, Any] | None = None,
     prob: float = 0.95,
     observations: bool | None = None,
+    *,
+    average: bool = False,
+    labels: Labels = None,
+    ax: layout.Target = None,
 ) -> "Figure":
     """Draw each category's probability along a predictor, from :meth:`Fit.predict_along`.
 
@@ -46,23 +52,42 @@ def plot_probabilities(
     observations : bool, optional
         Along a numeric `x`, show up to 500 individuals, jittered just above 1 in their own
         category's panel and just below 0 in the others. By default, for up to three categories.
+    average : bool
+        Average over the individuals, who keep their own values of the other predictors, in place
+        of holding those at typical values. The figure says which it shows.
+    labels : dict, optional
+        Your own words for columns, levels, categories and terms, as in :func:`table`.
+    ax : list or array of Axes, or SubFigure, optional
+        Where to draw, with one Axes for each category. Your figure keeps its size and title.
 
     Examples
     --------
     >>> figure = mh.plot_probabilities(students_fit, "write", by="ses", prob=0.5)
     >>> [ax.get_title() for ax in figure.axes]
     ['academic', 'general', 'vocation']
+
+    Averaged over the students, in your own figure and words:
+
+    >>> import matplotlib.pyplot as plt
+    >>> figure, axes = plt.subplots(1, 3, figsize=(7, 2.5), sharey=True, layout="constrained")
+    >>> labels = {"write": "Writing score", "vocation": "Vocational"}
+    >>> figure = mh.plot_probabilities(students_fit, "write", average=True, labels=labels, ax=axes)
+    >>> axes[2].get_title(), axes[0].get_ylabel()
+    ('Vocational', 'average probability')
     """
     design, by, at = fit.design, only_one(by), fixed_values(at)
     if x is None:
         x, by = _default_axes(design, by, at)
-    table = fit.predict_along(x, by, at, prob)
+    table = fit.predict_along(x, by, at, prob, average=average)
+    names = Names(design, labels)
     groups = [None] if by is None else list(table.index.levels[0])
     values, numeric = table.index.levels[-2], levels_of(design.patterns[x]) is None
     shape = len(groups), len(values), len(design.categories)
-    heading = f"Probability of each {design.outcome}: {_what(fit, prob)}"
-    if table.attrs["held"]:
-        heading += f"\nHeld at {table.attrs['held']}"
+    quantity = "average probability" if average else "probability"
+    heading = f"{quantity.capitalize()} of each {names.outcome}: {_what(fit, prob)}"
+    kind = _kind(names.settings(design, table.attrs["held"] or ""), average)
+    if kind:
+        heading += f"\n{kind}"
     few_categories = len(design.categories) <= 3
     if observations is None:
         observations = few_categories
@@ -70,62 +95,85 @@ def plot_probabilities(
     if numeric:
         height, columns = 2.0, 1 if few_categories else 3
     else:
+        values = names.levels(x, values)
         height = _height(values, len(groups))
         columns = style.columns_beside(values, len(design.categories))
     draw = _curves if numeric else _dots
-    layout = style.panels(design.categories, columns, height, heading, sharex=True, sharey=True)
-    with layout as (figure, axes):
-        for k, ax in enumerate(axes):
-            ends, colours = _ends(table, shape)[:, :, k], _colours(design, k, by, groups)
-            handles = draw(ax, values, ends, colours)
+    shared = {"sharex": True, "sharey": True}
+    with layout.panels(ax, names.categories, columns, height, heading, **shared) as panels:
+        for k, panel in enumerate(panels.axes):
+            ends, colours = tables.ends(table, shape)[:, :, k], _colours(design, k, by, groups)
+            handles = draw(panel, values, ends, colours)
             if numeric and observations:
-                _observations(ax, design, k, x, by, dict(zip(groups, colours, strict=True)))
+                _observations(panel, design, k, x, by, dict(zip(groups, colours, strict=True)))
+        panels.align("x")
         if numeric:
-            figure.supylabel("probability")
+            panels.align("y")
         else:
-            axes[0].set_xlim(0, None)
-            figure.supylabel(x)
-        style.label_bottom(axes, x if numeric else "probability")
+            for panel in panels.axes:
+                panel.set_xlim(0, None)
+        panels.label_side(quantity if numeric else names.name(x))
+        panels.label_bottom(names.name(x) if numeric else quantity, kind)
         if by is not None:
-            style.legend(figure, handles, groups, by)
-    return figure
+            panels.legend(handles, names.levels(by, groups), names.name(by))
+    return panels.figure
 
 
 def plot_marginal_effects(
     fit: Fit | MleFit,
-    by: str | pd.Series | None = None,
+    by: By = None,
     prob: float = 0.95,
     terms: Sequence[str] | None = None,
+    *,
+    labels: Labels = None,
+    ax: layout.Target = None,
 ) -> "Figure":
     """Draw :meth:`Fit.marginal_effects`, a panel for each term since their units differ.
+
+    Parameters
+    ----------
+    labels : dict, optional
+        Your own words for columns, levels, categories and terms, as in :func:`table`.
+    ax : list or array of Axes, or SubFigure, optional
+        Where to draw, with one Axes for each term. Your figure keeps its size and title.
 
     Examples
     --------
     >>> [ax.get_title() for ax in mh.plot_marginal_effects(students_fit).axes]
     ['ses[T.middle]', 'ses[T.high]', 'write']
     """
-    table, categories = fit.marginal_effects(prob, by), fit.design.categories
-    names = list(table.index.levels[-1])
-    terms = choose_terms(terms, names, names)
-    groups = [None] if by is None else list(table.index.levels[0])
-    ends = _ends(table, (len(groups), len(categories), len(names)))
-    colours = _colours(fit.design, slice(None), by, groups)
+    table, names = fit.marginal_effects(prob, by), Names(fit.design, labels)
+    categories, every = names.categories, list(table.index.levels[-1])
+    terms = choose_terms(terms, every, every)
+    title, groups = None, [""]
+    if table.index.nlevels > 2:
+        grouping, levels = names.groups(table.index.droplevel([-2, -1]))
+        title, groups = ", ".join(grouping), [", ".join(group) for group in levels]
+    ends = tables.ends(table, (len(groups), len(categories), len(every)))
+    colours = _colours(fit.design, slice(None), title, groups)
 
     heading = f"Average marginal effects: {_what(fit, prob)}"
-    columns = style.columns_beside(categories, len(terms))
-    layout = style.panels(terms, columns, _height(categories, len(groups)), heading, sharey=True)
-    with layout as (figure, axes):
-        for ax, term in zip(axes, terms, strict=True):
-            handles = _dots(ax, categories, ends[:, :, names.index(term)], colours)
-            ax.axvline(0, color="0.4", linewidth=1, linestyle="--")
-            ax.locator_params(axis="x", nbins=3)
-            if np.isnan(ends[:, :, names.index(term)]).all():
-                ax.set_xticks([])
-                ax.text(0.5, 0.5, "no slope", ha="center", transform=ax.transAxes)
-        style.label_bottom(axes, "change in probability")
-        if by is not None:
-            style.legend(figure, handles, groups, table.index.names[0])
-    return figure
+    titles = [names.term(term) for term in terms]
+    columns, height = style.columns_beside(categories, len(terms)), _height(categories, len(groups))
+    with layout.panels(ax, titles, columns, height, heading, sharey=True) as panels:
+        for panel, term in zip(panels.axes, terms, strict=True):
+            handles = _dots(panel, categories, ends[:, :, every.index(term)], colours)
+            panel.axvline(0, color="0.4", linewidth=1, linestyle="--")
+            panel.locator_params(axis="x", nbins=3)
+            if np.isnan(ends[:, :, every.index(term)]).all():
+                panel.set_xticks([])
+                panel.text(0.5, 0.5, "no slope", ha="center", transform=panel.transAxes)
+        panels.label_bottom("change in probability")
+        if title is not None:
+            panels.legend(handles, groups, title)
+    return panels.figure
+
+
+def _kind(held: str, average: bool) -> str:
+    """Say what became of the other predictors. If there are none, the two kinds are the same."""
+    if average:
+        return f"Averaged over individuals, with {held}" if held else "Averaged over individuals"
+    return f"Held at {held}" if held else ""
 
 
 def _default_axes(design: Design, by: str | None, at: Mapping) -> tuple[str, str | None]:
@@ -145,11 +193,6 @@ def _what(fit: Fit | MleFit, prob: float) -> str:
         return f"estimates and {style.percent(prob)} confidence intervals"
     source = "prior" if fit.sampler == "prior" else "posterior"
     return f"{source} medians and {style.percent(prob)} intervals"
-
-
-def _ends(table: pd.DataFrame, shape: tuple[int, ...]) -> np.ndarray:
-    middle = "median" if "median" in table else "estimate"
-    return table[["lower", middle, "upper"]].to_numpy().reshape(*shape, 3)
 
 
 def _colours(design: Design, category: int | slice, by: object, groups: list) -> list:

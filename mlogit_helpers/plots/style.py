@@ -1,17 +1,12 @@
 """One look for every figure, in which users' labels stay plain text."""
 
 import itertools
-import math
 import textwrap
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
-
-from ..errors import MlogitError
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, then Paul Tol's: both sets were made for colour-blind readers.
 PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00")
@@ -19,7 +14,6 @@ MORE_COLOURS = ("#332288", "#999933", "#882255", "#555555")
 GROUP_COLOURS = ("#1B1035", "#8B2A8F", "#F2766B", "#9A9A9A")
 EAST_ASIAN_FONTS = ("Noto Sans CJK JP", "Noto Sans JP", "Hiragino Sans", "Yu Gothic", "IPAexGothic")
 WIDTH = 7.0  # inches
-MAX_HEIGHT = 150.0
 DPI = 110
 
 
@@ -49,17 +43,21 @@ def group_colours(count: int) -> list:
     return sns.blend_palette(GROUP_COLOURS[:3], count)
 
 
-def _settings() -> dict[Any, Any]:
-    from matplotlib import font_manager, rcParams, rcParamsDefault
+def with_east_asian(fonts: Sequence[str]) -> list[str]:
+    """Add the installed fonts that have the characters which these may lack."""
+    from matplotlib import font_manager
 
     installed = set(font_manager.get_font_names())
+    return [*fonts, *(f for f in EAST_ASIAN_FONTS if f in installed and f not in fonts)]
+
+
+def settings() -> dict[Any, Any]:
+    from matplotlib import rcParams, rcParamsDefault
+
     chosen = rcParams["font.family"]
     fonts = ["DejaVu Sans"] if chosen == rcParamsDefault["font.family"] else chosen
     return {
-        "font.family": [
-            *fonts,
-            *(f for f in EAST_ASIAN_FONTS if f in installed and f not in fonts),
-        ],
+        "font.family": with_east_asian(fonts),
         "font.size": 11,
         "figure.figsize": (WIDTH, 3.6),
         "figure.dpi": DPI,
@@ -80,7 +78,7 @@ def set_style() -> None:
     """Make your own Matplotlib and seaborn figures look like the package's."""
     import matplotlib
 
-    matplotlib.rcParams.update(_settings())
+    matplotlib.rcParams.update(settings())
 
 
 def wrap(label: object, width: int = 24) -> str:
@@ -101,61 +99,11 @@ def columns_beside(labels: Iterable[object], count: int) -> int:
     return 3 if count % 3 == 0 and max(len(str(label)) for label in labels) <= 12 else 2
 
 
-@contextmanager
-def panels(
-    titles: Sequence[object], columns: int, height: float, heading: str, **sharing: Any
-) -> Iterator[tuple["Figure", list["Axes"]]]:
-    """Make a figure with one titled panel, `height` inches tall, for each title."""
-    import matplotlib.pyplot as plt
-
-    columns = min(columns, len(titles))
-    rows = math.ceil(len(titles) / columns)
-    heading = "\n".join(wrap(line, 76) for line in heading.split("\n"))
-    titles = [wrap(title, 60 // columns - 2) for title in titles]
-    height += 0.2 * max(str(title).count("\n") for title in titles)
-    if rows * height > MAX_HEIGHT:
-        raise MlogitError("That is too much for one figure. Choose fewer terms or groups.")
-    size = WIDTH, rows * height + 0.8 + 0.2 * heading.count("\n")
-    # Made first: in a notebook this switches figures on, which leaving rc_context would undo.
-    figure = plt.figure(figsize=size, dpi=DPI, layout="constrained")
-    with plt.rc_context(_settings() | {"text.parse_math": False, "text.usetex": False}):
-        grid = figure.subplots(rows, columns, squeeze=False, **sharing)
-        axes = list(grid.flat[: len(titles)])
-        for spare in grid.flat[len(titles) :]:
-            spare.remove()
-        for ax in axes[-columns:]:
-            ax.tick_params(labelbottom=True)
-        for ax, title in zip(axes, titles, strict=True):
-            ax.set_title(str(title))
-        figure.suptitle(heading)
-        yield figure, axes
-        for ax in axes:  # ticks are made on demand: make them while these settings hold
-            for text in ax.get_xticklabels() + ax.get_yticklabels():
-                text.set_parse_math(False)
-
-
 def label_rows(ax: "Axes", labels: Sequence[object]) -> None:
     """Write the labels down the vertical axis, the first at the top."""
     ax.set_yticks(range(len(labels)), [wrap(label) for label in labels])
     ax.set_ylim(len(labels) - 0.4, -0.6)
     ax.locator_params(axis="x", nbins=4)
-
-
-def legend(
-    figure: "Figure", handles: Sequence, labels: Sequence[object], title: str | None = None
-) -> None:
-    """Put a legend below the panels, and make room for it."""
-    texts = [wrap(label, 20) for label in labels]
-    across = 4 if max(map(len, texts)) <= 13 else 3
-    figure.legend(handles, texts, title=title, loc="outside lower center", ncols=across)
-    figure.set_figheight(figure.get_figheight() + 0.3 + 0.25 * math.ceil(lines_of(texts) / across))
-
-
-def label_bottom(axes: Sequence["Axes"], label: str) -> None:
-    """Label the horizontal axis of the lowest panel in each column."""
-    lowest = {ax.get_subplotspec().colspan.start: ax for ax in axes}  # type: ignore[union-attr]
-    for ax in lowest.values():
-        ax.set_xlabel(wrap(label, 60 // len(lowest)))
 
 
 def percent(prob: float) -> str:

@@ -33,16 +33,28 @@ def z_tests(design: Design, probes: Model, reference: int) -> pd.DataFrame:
     return tables.frame(values, index(design, reference), ["estimate", "se", "z", "p_value"])
 
 
-def odds_ratios(design: Design, model: Model, reference: int, prob: float) -> pd.DataFrame:
-    summarise = tables.posterior(prob)
+def log_odds_ratios(
+    design: Design, model: Model, reference: int, summarise: tables.Summariser
+) -> pd.DataFrame:
+    """Summarise the coefficients by what survives exp(), which their mean does not."""
+    values = summarise.apply(model.coefficients(reference))
+    table = tables.frame(values, index(design, reference), summarise.columns)
+    return table.drop(columns="mean", errors="ignore")
+
+
+def odds_ratios(
+    design: Design, model: Model, reference: int, summarise: tables.Summariser
+) -> pd.DataFrame:
+    logs = log_odds_ratios(design, model, reference, summarise)
     with np.errstate(over="ignore"):  # an intercept far from the data can exceed any float
-        ratios = np.exp(summarise.apply(model.coefficients(reference))[..., 1:])
-    return tables.frame(ratios, index(design, reference), summarise.columns[1:])
+        return tables.frame(np.exp(logs.to_numpy()), logs.index, logs.columns)
 
 
-def pairwise_odds_ratios(design: Design, model: Model, prob: float) -> pd.DataFrame:
+def pairwise_odds_ratios(
+    design: Design, model: Model, summarise: tables.Summariser
+) -> pd.DataFrame:
     labels, n = design.categories, len(design.categories)
-    parts = [odds_ratios(design, model, versus, prob) for versus in range(n)]
+    parts = [odds_ratios(design, model, versus, summarise) for versus in range(n)]
     ratios = np.full((n, n, len(design.names), 3), np.nan)
     for versus, part in enumerate(parts):
         ratios[np.arange(n) != versus, versus] = part.to_numpy().reshape(n - 1, -1, 3)
@@ -50,16 +62,19 @@ def pairwise_odds_ratios(design: Design, model: Model, prob: float) -> pd.DataFr
     return tables.frame(ratios, pairs, parts[0].columns)[pairs.codes[0] != pairs.codes[1]]
 
 
-def for_paper(design: Design, model: Model, reference: int, prob: float) -> pd.DataFrame:
+def for_paper(
+    design: Design, model: Model, reference: int, summarise: tables.Summariser, interval: str
+) -> pd.DataFrame:
     others = design.categories.delete(reference)
-    log_ratios = tables.posterior(prob).apply(model.coefficients(reference))[..., 1:]
+    logs = log_odds_ratios(design, model, reference, summarise)
+    log_ratios = tables.ends(logs, (len(others), len(design.names)))
     rows = {
         term: [paper.ratio_with_interval(*cell) for cell in log_ratios[:, j]]
         for j, term in enumerate(design.names)
         if term != "Intercept"
     }
     notes = {
-        "Entries": f"odds ratio ({100 * prob:g}% interval)",
+        "Entries": f"odds ratio ({interval})",
         "Reference category": str(design.categories[reference]),
         "Individuals used": f"{design.n_obs:,}",
         "Rows dropped": f"{design.n_dropped:,}",

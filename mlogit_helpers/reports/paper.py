@@ -31,21 +31,34 @@ LATEX = str.maketrans(
 )
 
 
-def ratio_with_interval(lower: float, median: float, upper: float) -> str:
+def ratio_with_interval(
+    lower: float, median: float, upper: float, digits: int | None = None
+) -> str:
     """Write logs of a ratio as "0.94 (0.90, 0.98)", with more decimals if two would hide it.
 
     It starts from the logs because a ratio per unit can be too large for a float, or too near 1.
+    `digits` fixes the number of decimals.
     """
     logs = median, lower, upper
     if math.log(SMALLEST_PLAIN) < lower and upper < math.log(LARGEST_PLAIN):
         width = math.exp(lower) * math.expm1(upper - lower)
         smallest = min(width, math.exp(lower)) if width > 0 else math.exp(lower)
-        decimals = max(2, math.ceil(-math.log10(smallest)))
+        decimals = max(2, math.ceil(-math.log10(smallest))) if digits is None else digits
         precise = Context(prec=decimals + 20)
         texts = [f"{Decimal(log).exp(precise):.{decimals}f}" for log in logs]
     else:
         texts = [_with_exponent(log) for log in logs]
     return "{} ({}, {})".format(*texts)
+
+
+def effect_with_interval(lower: float, median: float, upper: float, digits: int | None) -> str:
+    """Write "0.012 (-0.003, 0.027)", by default with more decimals if three would hide it."""
+    if math.isnan(median):
+        return "no slope"
+    if digits is None:
+        width = upper - lower
+        digits = max(3, math.ceil(-math.log10(width))) if width > 0 else 3
+    return f"{median:.{digits}f} ({lower:.{digits}f}, {upper:.{digits}f})"
 
 
 def _with_exponent(log: float) -> str:
@@ -75,12 +88,12 @@ class PaperTable(LiteralFrame):
         """
         table = pd.DataFrame(self if columns is None else self[list(columns)])
         if escape is not False:
-            table = table.map(_escaped).rename(index=_escaped, columns=_escaped)
-            table = table.rename_axis(index=_escaped, columns=_escaped)
+            table = table.map(escaped).rename(index=escaped, columns=escaped)
+            table = table.rename_axis(index=escaped, columns=escaped)
         return table.to_latex(buf, escape=False, **options)
 
 
-def _escaped(label: object) -> object:
+def escaped(label: object) -> object:
     if label is None or isinstance(label, int | float):
         return label
     return re.sub(r"[\s\x00-\x1f\x7f]", " ", str(label)).translate(LATEX)

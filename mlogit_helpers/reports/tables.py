@@ -42,6 +42,12 @@ def _mean_and_quantiles(probs: np.ndarray, draws: np.ndarray) -> np.ndarray:
     return np.concatenate([draws.mean(axis=-1, keepdims=True), quantiles], axis=-1)
 
 
+def ends(table: pd.DataFrame, shape: tuple[int, ...]) -> np.ndarray:
+    """Give a table's lower end, median or estimate, and upper end, along the last axis."""
+    middle = "median" if "median" in table else "estimate"
+    return table[["lower", middle, "upper"]].to_numpy().reshape(*shape, 3)
+
+
 def product(*axes: tuple[str, Iterable]) -> pd.MultiIndex:
     """Index every combination of the named labels, keeping their order."""
     levels = [pd.Index(labels, tupleize_cols=False) for _, labels in axes]

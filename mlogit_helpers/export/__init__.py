@@ -1,0 +1,1 @@
+"""Write tables to files, in which every label stays text."""

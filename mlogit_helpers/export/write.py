@@ -1,0 +1,55 @@
+"""Choose a table's file format by its suffix."""
+
+import os
+from pathlib import Path
+
+import pandas as pd
+
+from ..errors import MlogitError, listing
+from . import markup, office
+from .grid import grid_of
+
+WRITERS = {
+    ".tex": markup.write_latex,
+    ".docx": office.write_word,
+    ".xlsx": office.write_excel,
+    ".html": markup.write_html,
+}
+
+
+def write_table(table: pd.DataFrame | pd.Series, path: str | os.PathLike) -> None:
+    r"""Write any of the package's tables for LaTeX, Word, Excel or the web. Labels stay text.
+
+    Parameters
+    ----------
+    table : DataFrame or Series
+        From :func:`table`, :meth:`Fit.summary` or any other method. Numbers are shown with three
+        decimals, unless you round them first. Excel also keeps them in full.
+    path : str or path
+        The file, which is replaced if it exists. Its suffix is ``.tex``, ``.docx``, ``.xlsx`` or
+        ``.html``. Word needs python-docx and Excel needs openpyxl: the extra ``office`` has both.
+
+    Notes
+    -----
+    The ``.tex`` file is a whole document. To use its table in yours, copy the ``longtable``
+    environment and add ``\usepackage{booktabs, longtable}``. Labels in a non-Latin script need
+    LuaLaTeX or XeLaTeX, and a warning says so.
+
+    Examples
+    --------
+    >>> table = mh.table(students_fit, labels={"write": "Writing score"})
+    >>> mh.write_table(table, folder / "table_2.docx")
+    >>> mh.write_table(students_fit.summary().round(2), folder / "appendix.tex")
+    >>> sorted(path.name for path in folder.iterdir())
+    ['appendix.tex', 'table_2.docx']
+    """
+    if isinstance(table, pd.Series):
+        table = table.to_frame("" if table.name is None else table.name)
+    if not isinstance(table, pd.DataFrame):
+        raise MlogitError(
+            f"write_table takes a table, such as mh.table(fit), not a {type(table).__name__}."
+        )
+    path = Path(path).expanduser()
+    if path.suffix.lower() not in WRITERS:
+        raise MlogitError(f"End the file's name with one of {listing(WRITERS)}, not {path.name!r}.")
+    WRITERS[path.suffix.lower()](grid_of(table), path)
