@@ -8,6 +8,7 @@ from .plots.checks import plot_calibration, plot_predictive_check
 from .plots.draws import plot_odds_ratios, plot_trace
 from .plots.probabilities import plot_marginal_effects, plot_probabilities
 from .plots.style import category_colours, group_colours, set_style
+from .reports.tables import summarise
 from .results import Fit, MleFit
 from .sampling.cmdstan import stan_file, stan_model
 from .sampling.verdict import Diagnosis
@@ -36,4 +37,5 @@ __all__ = [
     "set_style",
     "stan_file",
     "stan_model",
+    "summarise",
 ]

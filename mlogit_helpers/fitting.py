@@ -7,13 +7,12 @@ from collections.abc import Hashable, Mapping
 import pandas as pd
 
 from . import storage
-from .design.build import Design, build
-from .design.prior import Prior, Scales, resolve, scales_of
+from .design.build import build
+from .design.prior import Prior, resolve, scales_of
 from .errors import MlogitError
 from .model.mode import find_mode, nearly_flat_mode
-from .model.posterior import Posterior
-from .reports import comparison, conflict, separation
-from .reports.prior import density_of
+from .reports import comparison, conflict, cross_validation, separation, survey
+from .reports.prior import posterior_of
 from .results import Fit, MleFit
 from .sampling import choice
 from .sampling.draws import Request
@@ -26,6 +25,9 @@ def fit(
     reference: Hashable | None = None,
     prior: Prior | float | str = "default",
     counts: str | None = None,
+    weights: str | None = None,
+    strata: str | None = None,
+    cluster: str | None = None,
     chains: int = 4,
     draws: int = 1000,
     seed: int | None = None,
@@ -53,6 +55,10 @@ def fit(
         short for ``Prior(scale=number)``, a normal prior on the predictors.
     counts : str, optional
         A column that gives the number of individuals in each row.
+    weights, strata, cluster : str, optional
+        The columns of a survey design. Weights may be on any scale, and cluster numbers may
+        restart in each stratum. `cluster` alone gives cluster-robust intervals. The draws are
+        rescaled to the design's covariance, and averages are weighted.
     chains, draws : int
         The number of chains, and of draws kept from each.
     seed : int, optional
@@ -79,6 +85,11 @@ def fit(
     >>> fit = mh.fit("food ~ size + lake", mh.load_alligators(), counts="count", seed=1)
     >>> fit.n_obs, fit.summary().shape
     (219, (20, 10))
+
+    With sampling weights, and pupils clustered in schools:
+
+    >>> pupils = mh.load_students().assign(w=[1, 3] * 100, school=np.arange(200) // 5)
+    >>> fit = mh.fit("prog ~ ses + write", pupils, weights="w", cluster="school", seed=1)
     """
     if seed is None:
         seed = secrets.randbelow(2**31)
@@ -87,7 +98,7 @@ def fit(
     if prior_only and chosen is None:
         raise MlogitError("A flat prior cannot be sampled alone. Try a wide one: prior=100.")
 
-    design = build(formula, data, counts)
+    design = build(formula, data, counts, weights=weights, strata=strata, cluster=cluster)
     position = design.position(reference)
     scales = scales_of(chosen, design, position)
     posterior = posterior_of(design, scales)
@@ -100,6 +111,7 @@ def fit(
     mode = find_mode(posterior, nearly_flat.b)
     conflicting = conflict.check(design, scales, posterior.prior, mode, nearly_flat)
     result = choice.from_posterior(request, mode, nearly_flat, sampler, separated is not None)
+    result = survey.adjust_draws(design, posterior, mode, result)
     return Fit(design, position, chosen, scales, result, separated, conflicting)
 
 
@@ -109,6 +121,9 @@ def fit_mle(
     *,
     reference: Hashable | None = None,
     counts: str | None = None,
+    weights: str | None = None,
+    strata: str | None = None,
+    cluster: str | None = None,
 ) -> MleFit:
     """Fit the same model by maximum likelihood. Separated data are refused.
 
@@ -119,18 +134,14 @@ def fit_mle(
     >>> round(mh.fit_mle("prog ~ ses + write", mh.load_students()).log_likelihood, 2)
     -179.98
     """
-    design = build(formula, data, counts)
+    design = build(formula, data, counts, weights=weights, strata=strata, cluster=cluster)
     position = design.position(reference)
     posterior = posterior_of(design, scales_of(None, design, position))
     nearly_flat = nearly_flat_mode(posterior)
     separation.check(design, posterior, nearly_flat)
     mode = find_mode(posterior, nearly_flat.b)
-    return MleFit(design, position, mode, posterior.log_likelihood(mode.b[..., None]).item())
-
-
-def posterior_of(design: Design, scales: Scales) -> Posterior:
-    """Leave the labels behind: from here on, the model is arrays."""
-    return Posterior(design.x @ design.basis.matrix, design.y, density_of(design, scales))
+    log_likelihood = posterior.log_likelihood(mode.b[..., None]).item()
+    return MleFit(design, position, survey.adjust_mode(design, posterior, mode), log_likelihood)
 
 
 def load(path: str | os.PathLike) -> Fit:
@@ -146,13 +157,20 @@ def load(path: str | os.PathLike) -> Fit:
     return Fit(**storage.read(path)._asdict())
 
 
-def compare(fits: Mapping[str, Fit]) -> pd.DataFrame:
-    """Rank models of the same individuals by leave-one-out cross-validation.
+def compare(
+    fits: Mapping[str, Fit], by: str | pd.Series | None = None, folds: int = 10
+) -> pd.DataFrame:
+    """Rank models of the same rows by how well they predict rows, or groups, that are left out.
 
     Parameters
     ----------
     fits : dict
         Two or more fits, by name. They must use the same rows, in any order.
+    by : str or Series, optional
+        Without it, :meth:`Fit.loo` leaves out one row at a time. If rows share a person or a
+        place, name that column: :meth:`Fit.cross_validate` then leaves out whole groups.
+    folds : int
+        With `by`, the number of refits of each model.
 
     Returns
     -------
@@ -172,4 +190,10 @@ def compare(fits: Mapping[str, Fit]) -> pd.DataFrame:
     if not all(isinstance(fit, Fit) for fit in fits.values()):
         raise MlogitError("compare takes fits from mh.fit, since LOO needs posterior draws.")
     orders = comparison.align({name: fit.design for name, fit in fits.items()})
-    return comparison.rank({name: fit.loo() for name, fit in fits.items()}, orders)
+    if by is None:
+        return comparison.rank({name: fit.loo() for name, fit in fits.items()}, orders)
+
+    units = [cross_validation.units_of(fit.design, by)[0][orders[n]] for n, fit in fits.items()]
+    if any((each != units[0]).any() for each in units):
+        raise MlogitError("The fits' data differ in the groups of by. Fit all to one DataFrame.")
+    return comparison.rank({n: fit.cross_validate(by, folds) for n, fit in fits.items()}, None)

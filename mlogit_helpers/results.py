@@ -1,7 +1,7 @@
 """The fitted models that users hold. They never change, and leave the work to `reports`."""
 
 import os
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -14,8 +14,20 @@ from .design.prior import Prior, Scales
 from .errors import MlogitError
 from .model.fitted import Model
 from .model.mode import Mode
-from .reports import checks, coefficients, delta_method, effects, loo, predictions, prior, tables
-from .sampling.draws import Draws
+from .reports import (
+    adjusted,
+    checks,
+    coefficients,
+    cross_validation,
+    delta_method,
+    effects,
+    loo,
+    predictions,
+    prior,
+    tables,
+)
+from .reports.subgroups import By
+from .sampling.draws import Draws, Request
 from .sampling.verdict import Diagnosis, diagnose
 
 if TYPE_CHECKING:
@@ -61,28 +73,99 @@ class _Result:
         return predictions.predict(self.design, self._model, data, summarise)
 
     def predict_along(
-        self, x: str, by: str | None = None, at: Mapping[str, Any] | None = None, prob: float = 0.95
+        self,
+        x: str,
+        by: str | None = None,
+        at: Mapping[str, Any] | None = None,
+        prob: float = 0.95,
+        average: bool = False,
     ) -> pd.DataFrame:
         """Predict along the predictor `x`, for each level of the predictor `by`.
 
         Other predictors are held at their median or commonest level, as ``.attrs["held"]``
         says. `at` overrides those values, and may list the values for `x` and `by`. A numeric
         `by` with over ten values takes its 10%, 50% and 90% quantiles.
-        The index is ([by,] x, category).
+        With `average`, the other predictors keep each individual's own values, as in
+        :meth:`average_predictions`. The index is ([by,] x, category).
         """
         summarise = self._summariser(prob, probability=True)
         at = predictions.fixed_values(at)
-        return predictions.curve(self.design, self._model, x, by, at, summarise)
+        return predictions.curve(self.design, self._model, x, by, at, summarise, average)
 
-    def marginal_effects(
-        self, prob: float = 0.95, by: str | pd.Series | None = None
+    def average_predictions(
+        self, at: Mapping[str, Any] | None = None, by: By = None, prob: float = 0.95
     ) -> pd.DataFrame:
+        """Give adjusted probabilities: set predictors for everyone, and average over individuals.
+
+        Parameters
+        ----------
+        at : dict, optional
+            A value, or a list of values, for each predictor to set. The others keep each
+            individual's own. This is Stata's ``margins, at()``.
+        by : str, Series or list, optional
+            Columns whose groups are each averaged over by themselves. A number with more than
+            ten values is cut at its quartiles.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by each column of `at` that has a list, each column of `by`, and category.
+
+        Examples
+        --------
+        >>> adjusted = students_fit.average_predictions(at={"ses": ["low", "high"]}, by="gender")
+        """
+        draws = adjusted.predictions(self.design, self._model, predictions.fixed_values(at), by)
+        return tables.summarised(*draws, self._summariser(prob, probability=True))
+
+    def contrast(
+        self,
+        column: str,
+        values: Sequence | None = None,
+        step: float | None = None,
+        *,
+        scale: str = "difference",
+        at: Mapping[str, Any] | None = None,
+        by: By = None,
+        prob: float = 0.95,
+    ) -> pd.DataFrame:
+        """Give the risk difference or risk ratio of a change in one predictor, for everyone.
+
+        Parameters
+        ----------
+        column : str
+            The predictor to change.
+        values : list of two, optional
+            Change it from the first to the second. A column with two levels needs none.
+        step : float, optional
+            Or change it from each individual's own value, by this much.
+        scale : {"difference", "ratio"}
+            How to compare the two average probabilities.
+        at, by : optional
+            As in :meth:`average_predictions`, with a single value for each predictor in `at`.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by ([group,] category).
+
+        Examples
+        --------
+        >>> risk_ratios = students_fit.contrast("ses", ["low", "high"], scale="ratio")
+        >>> ten_more_points = students_fit.contrast("write", step=10, by="ses")
+        """
+        at = predictions.fixed_values(at)
+        draws = adjusted.contrast(self.design, self._model, column, values, step, scale, at, by)
+        return tables.summarised(*draws, self._summariser(prob, ratio=scale == "ratio"))
+
+    def marginal_effects(self, prob: float = 0.95, by: By = None) -> pd.DataFrame:
         """Give each predictor's effect on each probability, averaged over the individuals.
 
         For a number it is the slope per unit of the raw column; for a factor, the change from
         its first level; for a number with two values, such as 0 and 1, the change from one to the
-        other, per unit. The index is ([group,] category, term). `by` is a predictor's name or a
-        Series indexed like the data; a number with more than ten values is cut at its quartiles.
+        other, per unit. The index is ([group,] category, term). `by` is a column's name, a
+        Series indexed like the data, or a list of them; a number with more than ten values is cut
+        at its quartiles.
         """
         summarise = self._summariser(prob, probability=False)
         return tables.summarised(*effects.draws(self.design, self._model, by), summarise)
@@ -91,7 +174,9 @@ class _Result:
     def _model(self) -> Model:
         raise NotImplementedError
 
-    def _summariser(self, prob: float, probability: bool) -> tables.Summariser:
+    def _summariser(
+        self, prob: float, probability: bool = False, ratio: bool = False
+    ) -> tables.Summariser:
         raise NotImplementedError
 
 
@@ -199,17 +284,29 @@ class Fit(_Result):
         """Give the draws behind :meth:`predict`, by (chain, draw, row, category)."""
         return self._labelled(*predictions.draws(self.design, self._model, data))
 
-    def marginal_effect_draws(self, by: str | pd.Series | None = None) -> "xr.DataArray":
+    def average_prediction_draws(
+        self, at: Mapping[str, Any] | None = None, by: By = None
+    ) -> "xr.DataArray":
+        """Give the draws of :meth:`average_predictions`, to compute with and :func:`summarise`.
+
+        Examples
+        --------
+        >>> p = students_fit.average_prediction_draws(at={"ses": ["low", "high"]})
+        >>> gaps = mh.summarise(p.sel(ses="high") - p.sel(ses="low"))
+        """
+        at = predictions.fixed_values(at)
+        return self._labelled(*adjusted.predictions(self.design, self._model, at, by))
+
+    def marginal_effect_draws(self, by: By = None) -> "xr.DataArray":
         """Give the draws of :meth:`marginal_effects`: (chain, draw, [group,] category, term)."""
         return self._labelled(*effects.draws(self.design, self._model, by))
 
-    def predictive_check(
-        self, by: str | pd.Series | None = None, prob: float = 0.95
-    ) -> pd.DataFrame:
+    def predictive_check(self, by: By = None, prob: float = 0.95) -> pd.DataFrame:
         """Set each category's ``observed`` count beside counts simulated from 1,000 draws.
 
         The index is ([group,] category), with `by` as in :meth:`marginal_effects`. On a fit with
-        ``prior_only=True`` this is a prior predictive check.
+        ``prior_only=True`` this is a prior predictive check. In a survey the counts are weighted,
+        and the simulations take no account of clusters.
         """
         return checks.predictive_check(self.design, self._model, by, prob, self.draws.seed)
 
@@ -223,11 +320,38 @@ class Fit(_Result):
         return checks.calibration(self.design, self._model, bins, prob, self.draws.seed)
 
     def loo(self) -> "ELPDData":
-        """Estimate leave-one-individual-out predictive accuracy by PSIS, as ArviZ's ELPDData."""
-        if self.sampler == "prior":
-            raise MlogitError("LOO needs a posterior. Fit again without prior_only=True.")
+        """Estimate how well the model predicts a row that is left out, as ArviZ's ELPDData.
+
+        It uses PSIS, and no refits. With `counts`, one individual is left out at a time. If rows
+        share a person or a place, use :meth:`cross_validate` with `by`.
+        """
+        self._require_posterior()
         r_eff = self.draws.ess_of_mean(self.reference_position).mean() / self._model.n_draws
         return loo.loo(self.design, self._model, r_eff)
+
+    def cross_validate(self, by: str | pd.Series | None = None, folds: int = 10) -> "ELPDData":
+        """Estimate predictive accuracy by refitting without each fold, as ArviZ's ELPDData.
+
+        Parameters
+        ----------
+        by : str or Series, optional
+            A column whose groups are held out whole, such as the person in repeated measures.
+            ``elpd_i`` and the standard error are then over groups. By default, single rows.
+        folds : int
+            The number of refits, or of groups if that is less. They keep the fit's prior and knots.
+
+        Examples
+        --------
+        >>> pupils = mh.load_students().assign(school=np.arange(200) // 10)
+        >>> score = mh.fit("prog ~ write", pupils, seed=1).cross_validate(by="school", folds=5)
+        """
+        self._require_posterior()
+        posterior, basis = prior.posterior_of(self.design, self.scales), self.design.basis.matrix
+        chains, length = self.draws.b.shape[2:]
+        request = Request(
+            posterior, basis, self.reference_position, chains, length, self.draws.seed
+        )
+        return cross_validation.cross_validate(self.design, self._model, request, by, folds)
 
     def save(self, path: str | os.PathLike) -> None:
         """Write the draws, and the rows and columns used, to one NetCDF file for :func:`load`."""
@@ -244,6 +368,7 @@ class Fit(_Result):
             "Formula": self.design.formula,
             "Reference": self.reference,
             "Rows": self.design.describe(),
+            "Survey": self.design.sample.survey and self.design.sample.survey.describe(),
             "Prior": prior.describe(self.design, self.prior, self.scales),
             "Sampler": sampler,
             "Separation": self.separation,
@@ -256,8 +381,14 @@ class Fit(_Result):
     def _model(self) -> Model:
         return Model.of_chains(self.draws.b)
 
-    def _summariser(self, prob: float, probability: bool) -> tables.Summariser:
+    def _summariser(
+        self, prob: float, probability: bool = False, ratio: bool = False
+    ) -> tables.Summariser:
         return tables.posterior(prob)
+
+    def _require_posterior(self) -> None:
+        if self.sampler == "prior":
+            raise MlogitError("Cross-validation needs a posterior. Fit again without prior_only.")
 
     def _labelled(self, values: np.ndarray, axes: tables.Axes) -> "xr.DataArray":
         from .reports.inference_data import labelled
@@ -291,6 +422,7 @@ class MleFit(_Result):
             "Formula": self.design.formula,
             "Reference": self.reference,
             "Rows": self.design.describe(),
+            "Survey": self.design.sample.survey and self.design.sample.survey.describe(),
             "Log likelihood": f"{self.log_likelihood:.4f}",
         }
         return _printout(lines)
@@ -299,8 +431,10 @@ class MleFit(_Result):
     def _model(self) -> Model:
         return delta_method.probes(self.mode, self.design.basis.matrix)
 
-    def _summariser(self, prob: float, probability: bool) -> tables.Summariser:
-        return delta_method.interval(prob, probability)
+    def _summariser(
+        self, prob: float, probability: bool = False, ratio: bool = False
+    ) -> tables.Summariser:
+        return delta_method.interval(prob, self.design.sample.df, probability, ratio)
 
 
 def _printout(lines: dict[str, object]) -> str:

@@ -19,6 +19,7 @@ from .design.formula import Parsed, parse
 from .design.prior import Informed, Prior, Scales, scales_of
 from .design.sample import Sample
 from .design.standardise import Basis, standardise
+from .design.survey import Survey
 from .design.transforms import Transform
 from .errors import MlogitError
 from .sampling.draws import Draws
@@ -83,6 +84,10 @@ def _variables(parts: Parts) -> dict[str, Any]:
         "prior_sd": ("prior_part", scales.sd),
         "prior_tails": ("prior_part", scales.tails),
     }
+    if survey := design.sample.survey:
+        variables["survey_weights"] = ("row", survey.weights)
+        variables["survey_cluster"] = ("row", survey.cluster)
+        variables["survey_stratum"] = ("cluster", survey.stratum)
     for name, values in draws.stats.items():
         variables[name] = (("chain", "draw"), values)
     for i, (_, values) in enumerate(design.rows.items()):
@@ -105,6 +110,7 @@ def _describe(parts: Parts) -> dict[str, Any]:
     return {
         "formula": design.formula,
         "counts": design.sample.counts_column,
+        "survey": design.sample.survey and design.sample.survey.columns,
         "columns": columns,
         "index": labels.to_json(design.rows.index),
         "n_dropped": design.n_dropped,
@@ -196,7 +202,11 @@ def _restore_sample(stored: Any, description: dict[str, Any]) -> Sample:
         if levels is not None:
             columns[name] = pd.Categorical.from_codes(columns[name], labels.from_json(levels))
     rows = pd.DataFrame(columns, labels.from_json(description["index"]))
-    return Sample(rows, description["counts"], description["n_dropped"])
+    survey = None
+    if description.get("survey"):
+        arrays = [stored[f"survey_{name}"].to_numpy() for name in ("weights", "cluster", "stratum")]
+        survey = Survey(description["survey"], *arrays)
+    return Sample(rows, description["counts"], description["n_dropped"], survey)
 
 
 def _restore_scales(stored: Any, description: dict[str, Any]) -> Scales:

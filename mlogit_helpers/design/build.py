@@ -79,6 +79,13 @@ class Design:
         return self.sample.counts
 
     @property
+    def weighted_y(self) -> np.ndarray:
+        """As y, but each individual counts for their survey weight."""
+        if not self.sample.is_weighted:
+            return self.y
+        return tally(self.pattern, self.codes, self.counts * self.sample.weights, self.y.shape)
+
+    @property
     def n_obs(self) -> int:
         return int(self.counts.sum())
 
@@ -117,22 +124,32 @@ class Design:
         return f"{len(self.rows):,} used{people}, {self.n_dropped:,} dropped for blanks"
 
 
-def build(formula: str, data: pd.DataFrame, counts: str | None = None) -> Design:
-    """Check the data against the formula and build the design."""
-    if not isinstance(formula, str) or not isinstance(counts, str | None):
-        raise MlogitError("The formula must be a string, and counts the name of a column.")
+def build(
+    formula: str, data: pd.DataFrame, counts: str | None = None, **survey: str | None
+) -> Design:
+    """Check the data against the formula and build the design.
+
+    `survey` may name the columns that hold the weights, strata and cluster.
+    """
+    if not isinstance(formula, str):
+        raise MlogitError("The formula must be a string.")
+    for role, name in {"counts": counts, **survey}.items():
+        if not isinstance(name, str | None):
+            raise MlogitError(f"{role} must be the name of a column, not a {type(name).__name__}.")
+    survey_columns = {role: name for role, name in survey.items() if name is not None}
     slips.check_dialect(formula, data)
     slips.check_arithmetic(formula)
     names = names_in(formula, headers.text_headers(data))
     if counts is not None:
         names.append(counts)
-    data = headers.respelled(data, names)
-    available = [header for header in headers.text_headers(data) if header != counts]
+    data = headers.respelled(data, [*names, *survey_columns.values()])
+    not_predictors = {counts, *survey_columns.values()} - (set(names) - {counts})
+    available = [header for header in headers.text_headers(data) if header not in not_predictors]
     if uses_dot(formula):
         _check_dot(len(set(available) - set(names)))
     parsed = parse(formula, available)
     slips.check_names(formula, names, data)
-    return assemble(parsed, read(parsed, data, counts))
+    return assemble(parsed, read(parsed, data, counts, survey_columns))
 
 
 def assemble(

@@ -67,7 +67,7 @@ def as_counts(values: pd.Series) -> np.ndarray:
         raise MlogitError(
             f"Counts must be whole numbers from 0 to 1e12, but column {values.name!r} holds "
             f"{listing(bad, 5) or 'blanks'}. Give each row its number of individuals; "
-            "survey weights are not frequencies and are not supported."
+            "for survey weights, use weights= in place of counts=."
         )
     return numbers.astype(np.int64)
 

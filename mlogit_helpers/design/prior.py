@@ -164,15 +164,12 @@ def scales_of(prior: Prior | None, design: Design, reference: int) -> Scales:
     typical = np.zeros(len(term))
     if prior is None:
         return Scales(tuple(names), sd, tails, term, typical)
-    if unknown := [name for name in prior.terms if name not in names]:
-        raise MlogitError(
-            f"The prior names {listing(unknown)}, but the terms are {listing(names)}."
-        )
+    own_scales = {find_name(name, names.tolist(), "term"): sd for name, sd in prior.terms.items()}
 
     for i, name in enumerate(names):
         setting = "intercept" if name == "Intercept" else "scale"
-        sd[i] = prior.terms.get(name, getattr(prior, setting))
-        if name not in prior.terms and setting not in prior.given:
+        sd[i] = own_scales.get(i, getattr(prior, setting))
+        if i not in own_scales and setting not in prior.given:
             tails[i] = TAILS
     if names[0] == "Intercept" and np.isfinite(tails[0]):
         typical[1:] = _typical_row(design)[1:]
@@ -180,6 +177,22 @@ def scales_of(prior: Prior | None, design: Design, reference: int) -> Scales:
         _informed(design, reference, *key, *value) for key, value in prior.coefficients.items()
     ]
     return Scales(tuple(names), sd, tails, term, typical, tuple(informed))
+
+
+def find_name(name: str, names: list[str], kind: str) -> int:
+    """Find a name as the tables spell it, or as a formula may: "b : a" or "`a`:b" for "a:b"."""
+    if name in names:
+        return names.index(name)
+
+    def pieces(text: str) -> list[str]:
+        return sorted("".join(str(text).replace("`", "").split()).split(":"))
+
+    found = [i for i, other in enumerate(names) if pieces(other) == pieces(name)]
+    if len(found) != 1:
+        raise MlogitError(
+            f"The prior names the {kind} {name!r}, but they are {listing(names, 30)}."
+        )
+    return found[0]
 
 
 def _typical_row(design: Design) -> np.ndarray:
@@ -207,11 +220,7 @@ def _typical_row(design: Design) -> np.ndarray:
 def _informed(
     design: Design, reference: int, category: Hashable, term: str, mean: float, sd: float
 ) -> Informed:
-    if term not in design.names:
-        raise MlogitError(
-            f"The prior names the coefficient {term!r}, but they are {listing(design.names, 30)}."
-        )
-    position, column = design.position(category), design.names.index(term)
+    column, position = find_name(term, design.names, "coefficient"), design.position(category)
     if position == reference:
         raise MlogitError(
             f"The prior names {category!r}, which is the reference and has no coefficients. "

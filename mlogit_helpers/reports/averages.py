@@ -5,18 +5,46 @@ It is only offset. So all rows are used under a few draws, which measures that o
 whether the sample is large enough, and the sample alone is used under the rest.
 """
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
+from ..design.build import Design
 from ..model.fitted import Model
 from ..model.thinning import choose
+from .subgroups import Subgroups
 
 ROWS = 30_000  # in the first sample; it is rarely too few, and takes about a second
 CHECKED_DRAWS = 100
 
 type Total = Callable[[Model, pd.DataFrame, np.ndarray], np.ndarray]
+
+
+def over_groups(total: Total, model: Model, patterns: pd.DataFrame, split: Subgroups) -> np.ndarray:
+    """Average within each group, whose axes come first. A group with nobody in it gets NaN."""
+    by_group = {}
+    for group in np.unique(split.group):
+        members = split.group == group
+        weights = split.weight[members] * split.y[members].sum(axis=1)
+        used, position = np.unique(split.pattern[members], return_inverse=True)
+        by_group[group] = average(total, model, patterns.iloc[used], np.bincount(position, weights))
+    nobody = np.full_like(by_group[split.group[0]], np.nan)
+    values = [by_group.get(group, nobody) for group in range(math.prod(split.shape))]
+    return np.reshape(values, split.shape + nobody.shape)
+
+
+def mean_probabilities(
+    design: Design, model: Model, rows: pd.DataFrame, share: np.ndarray
+) -> np.ndarray:
+    """Average the probabilities over rows of predictors, by (category, draw)."""
+    x = design.encoding.matrix(rows)
+
+    def block(rows: slice, draws: slice) -> np.ndarray:
+        return share[rows] @ model.take(draws).probabilities(x[rows])
+
+    return model.sum_over_rows(block, len(x), "Averaging")
 
 
 def average(total: Total, model: Model, rows: pd.DataFrame, counts: np.ndarray) -> np.ndarray:

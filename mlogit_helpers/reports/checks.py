@@ -1,5 +1,7 @@
 """Predictive checks: simulate outcomes from the draws and set them beside the observed ones."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
@@ -28,19 +30,19 @@ def simulate(p: np.ndarray, n: np.ndarray, rng: np.random.Generator) -> np.ndarr
 
 
 def _replicated_totals(
-    x: np.ndarray, n: np.ndarray, group: np.ndarray, model: Model, seed: int
+    design: Design, units: subgroups.Subgroups, group: np.ndarray, model: Model, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Give simulated counts by (category, group, draw), and expected ones by (category, group).
 
     `group` may differ by category.
     """
-    n_groups = group.max() + 1
+    x, n, n_groups = design.x[units.pattern], units.y.sum(axis=1), group.max() + 1
 
     def block(rows: slice, draws: slice) -> np.ndarray:
         rng = np.random.default_rng([seed, 1, rows.start, draws.start])
         p = model.take(draws).probabilities(x[rows])
         present = np.unique(group[..., rows])
-        membership = (group[..., None, rows] == present[:, None]).astype(float)
+        membership = (group[..., None, rows] == present[:, None]) * units.weight[rows]
         totals = np.zeros((2, len(p), n_groups, p.shape[-1]))
         totals[0][:, present] = membership @ simulate(p, n[rows], rng)
         totals[1][:, present] = (membership * n[rows]) @ p
@@ -54,12 +56,15 @@ def predictive_check(
     design: Design, model: Model, by: str | pd.Series | None, prob: float, seed: int
 ) -> pd.DataFrame:
     summarise, split = tables.posterior(prob), subgroups.split(design, by)
-    x, n = design.x[split.pattern], split.y.sum(axis=1)
-    totals, _ = _replicated_totals(x, n, split.group, model.thinned(REPLICATES), seed)
-    axes = [*split.axis, ("category", design.categories)]
-    table = tables.summarised(totals.swapaxes(0, 1), axes, summarise)
-    observed = np.column_stack([np.bincount(split.group, counts) for counts in split.y.T])
-    table.insert(0, "observed", observed.ravel().astype(np.int64))
+    present, group = np.unique(split.group, return_inverse=True)
+    simulated, _ = _replicated_totals(design, split, group, model.thinned(REPLICATES), seed)
+    totals = np.full((math.prod(split.shape), len(simulated), simulated.shape[-1]), np.nan)
+    totals[present] = simulated.swapaxes(0, 1)
+    table = tables.summarised(totals, [*split.axis, ("category", design.categories)], summarise)
+    observed = np.column_stack([np.bincount(group, split.weight * n) for n in split.y.T]).ravel()
+    table.insert(
+        0, "observed", observed if design.sample.is_weighted else observed.astype(np.int64)
+    )
     return table
 
 
@@ -70,7 +75,9 @@ def calibration(
         bins = int(np.clip(design.n_obs // 40, 2, 10))
     check_whole("bins", bins, 1, 100)
     summarise, model = tables.posterior(prob), model.thinned(REPLICATES)
-    x, n = design.x, design.y.sum(axis=1)
+    units = subgroups.split(design, None)
+    x, y = design.x[units.pattern], units.weight[:, None] * units.y
+    n = units.y.sum(axis=1)
 
     # These predictions only sort the rows into bins. Among many rows, a few draws do that well.
     few = model.thinned(max(50, 50_000_000 // len(x)))
@@ -87,11 +94,12 @@ def calibration(
         return np.array([np.bincount(b, v, n_bins) for b, v in zip(bin_of, values, strict=True)])
 
     size = in_bins(np.broadcast_to(n, predicted.shape))
-    simulated, expected = _replicated_totals(x, n, bin_of, model, seed)
+    total_weight = in_bins(np.broadcast_to(y.sum(axis=1), predicted.shape))
+    simulated, expected = _replicated_totals(design, units, bin_of, model, seed)
     _, lower, _, upper = summarise.apply(simulated).T
-    counts = np.dstack([expected, in_bins(design.y.T), lower.T, upper.T])
+    counts = np.dstack([expected, in_bins(y.T), lower.T, upper.T])
     index = tables.product(("category", design.categories), ("bin", range(1, n_bins + 1)))
-    shares = counts / size.clip(1)[..., None]
+    shares = counts / total_weight.clip(1e-300)[..., None]
     table = tables.frame(shares, index, ["predicted", "observed", "lower", "upper"])
     table.insert(0, "n", size.ravel().astype(np.int64))
     return table[table["n"] > 0]

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
+from scipy.special import stdtr
 
 from ..design.build import Design
 from ..model.fitted import Model
@@ -29,7 +29,7 @@ def summary(
 def z_tests(design: Design, probes: Model, reference: int) -> pd.DataFrame:
     estimate, se = estimate_and_error(probes.coefficients(reference))
     z = estimate / se
-    values = np.stack([estimate, se, z, 2 * ndtr(-abs(z))], axis=-1)
+    values = np.stack([estimate, se, z, 2 * stdtr(design.sample.df, -abs(z))], axis=-1)
     return tables.frame(values, index(design, reference), ["estimate", "se", "z", "p_value"])
 
 

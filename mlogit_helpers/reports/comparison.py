@@ -1,4 +1,4 @@
-"""Compare models' scores, individual by individual."""
+"""Compare models' scores, row by row or group by group."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -32,14 +32,15 @@ def align(designs: Mapping[str, Design]) -> dict[str, np.ndarray]:
     return orders
 
 
-def rank(scores: Mapping[str, "ELPDData"], orders: Mapping[str, np.ndarray]) -> pd.DataFrame:
+def rank(scores: Mapping[str, "ELPDData"], orders: Mapping[str, np.ndarray] | None) -> pd.DataFrame:
+    """Compare scores, putting their entries in these orders unless they are lined up already."""
     import arviz_stats
     import xarray as xr
 
-    aligned = {
-        name: replace(score, elpd_i=xr.DataArray(score.elpd_i.to_numpy()[orders[name]]))
-        for name, score in scores.items()
-    }
+    aligned = {}
+    for name, score in scores.items():
+        elpd = score.elpd_i.to_numpy()
+        aligned[name] = replace(score, elpd_i=xr.DataArray(elpd[orders[name]] if orders else elpd))
     return arviz_stats.compare(aligned, round_to="none")
 
 

@@ -5,7 +5,7 @@ along each whitened axis. Any quantity's values at the probes give its gradient,
 """
 
 import numpy as np
-from scipy.special import expit, logit, ndtri
+from scipy.special import expit, logit, stdtrit
 
 from ..model.fitted import Model
 from ..model.mode import Mode
@@ -26,15 +26,17 @@ def estimate_and_error(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return values[..., 0], np.linalg.norm(up - down, axis=-1) / (2 * STEP)
 
 
-def interval(prob: float, probability: bool) -> tables.Summariser:
-    """Summarise by a confidence interval: on the logit scale, if the quantity is a probability."""
-    z = ndtri(tables.tails(prob))
+def interval(prob: float, df: float, probability: bool, ratio: bool) -> tables.Summariser:
+    """Summarise by a confidence interval: on the logit scale for a probability, log for a ratio."""
+    z = stdtrit(df, tables.tails(prob))
 
     def apply(values: np.ndarray) -> np.ndarray:
         estimate, se = estimate_and_error(values[..., None, :])
         if probability:
             se_of_logit = se / (estimate * (1 - estimate)).clip(1e-300)
             ends = expit(logit(estimate) + z * se_of_logit)
+        elif ratio:
+            ends = estimate * np.exp(z * se / estimate)
         else:
             ends = estimate + z * se
         return np.concatenate([estimate, ends], axis=-1)

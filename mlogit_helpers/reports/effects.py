@@ -7,12 +7,13 @@ import pandas as pd
 
 from ..design.build import Design
 from ..design.columns import is_factor
+from ..design.expressions import Declared
 from ..design.levels import levels_of
 from ..design.patterns import merge
 from ..errors import MlogitError, warn
 from ..model.fitted import Model
 from . import subgroups, tables
-from .averages import average
+from .averages import mean_probabilities, over_groups
 
 
 def draws(
@@ -22,23 +23,18 @@ def draws(
     split = subgroups.split(design, by)
     training = design.encoding.with_steps(design.patterns)
     levels = {name: levels_of(values) for name, values in training.items()}
-    terms = pd.Index([term for name in training for term in _terms(training[name], levels[name])])
-
-    by_group = []
-    for group in range(len(split)):
-        members = split.group == group
-        counts = split.y[members].sum(axis=1)
-        rows = training.iloc[split.pattern[members]]
-        by_group.append(average(partial(_effects, design, levels), model, rows, counts))
-    values = np.array(by_group)
-    values = values.swapaxes(1, 2)
-    axes = [*split.axis, ("category", design.categories), ("term", terms)]
-    return (values if split.axis else values[0]), axes
+    terms = [term for name in training for term in _terms(design, training[name], levels[name])]
+    values = over_groups(partial(_effects, design, levels), model, training, split)
+    axes = [*split.axis, ("category", design.categories), ("term", pd.Index(terms))]
+    return values.swapaxes(-2, -3), axes
 
 
-def _terms(column: pd.Series, levels: pd.Index | None) -> list[str]:
+def _terms(design: Design, column: pd.Series, levels: pd.Index | None) -> list[str]:
+    """Name a column's effects as the summary names its coefficients: C(g)[T.2], not g[T.2]."""
     if levels is not None and is_factor(column):
-        return [f"{column.name}[T.{level}]" for level in levels[1:]]
+        pieces = design.encoding.parsed.expressions.items()
+        declared = {e.column: label for label, e in pieces if isinstance(e, Declared)}
+        return [f"{declared.get(str(column.name), column.name)}[T.{level}]" for level in levels[1:]]
     return [str(column.name)]
 
 
@@ -69,12 +65,7 @@ def _contrasts(
 
     def mean_at(level: int) -> np.ndarray:
         others[name] = pd.Series(levels[[level]].repeat(len(others)), dtype=rows[name].dtype)
-        x = design.encoding.matrix(others)
-
-        def block(rows: slice, draws: slice) -> np.ndarray:
-            return share[rows] @ model.take(draws).probabilities(x[rows])
-
-        return model.sum_over_rows(block, len(x), f"Averaging over {name} = {levels[level]}")
+        return mean_probabilities(design, model, others, share)
 
     baseline = mean_at(0)
     unit = 1 if is_factor(rows[name]) else levels[1] - levels[0]

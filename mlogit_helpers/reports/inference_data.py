@@ -152,7 +152,8 @@ def build(
     groups["posterior"] = coefficients(model)
     groups["posterior_predictive"] = replicated
     groups["log_prior"] = xr.Dataset({"b": labelled(log_prior, chains, [])})
-    groups["log_likelihood"] = for_each_individual(individuals.log_likelihood, float)
+    if design.sample.survey is None:  # or ArviZ would offer a LOO that means nothing
+        groups["log_likelihood"] = for_each_individual(individuals.log_likelihood, float)
     groups["warmup_posterior"] = coefficients(Model.of_chains(draws.warmup))
     groups["sample_stats"] = xr.Dataset(stats)
     return xr.DataTree.from_dict(groups)

@@ -1,5 +1,7 @@
-"""Leave-one-out cross-validation, one individual at a time."""
+"""Leave-one-out cross-validation: one row at a time, or one individual if rows hold counts."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,28 +17,54 @@ if TYPE_CHECKING:
 MAX_INDIVIDUALS = 20_000_000  # the result has an entry for each
 
 
+def check_scorable(design: Design) -> None:
+    if design.sample.is_weighted:
+        raise MlogitError(
+            "Cross-validation has no sound answer for a weighted fit, whose likelihood is not that "
+            "of the data. Compare unweighted fits, or choose the model on other grounds."
+        )
+    if design.n_obs > MAX_INDIVIDUALS:
+        raise MlogitError(
+            f"Cross-validation reports on each individual, up to {MAX_INDIVIDUALS:,}; this fit has "
+            f"{design.n_obs:,}. Compare models on a random sample of them."
+        )
+
+
+def for_each_cell(
+    function: Callable[[np.ndarray], np.ndarray],
+    design: Design,
+    model: Model,
+    pattern: np.ndarray,
+    category: np.ndarray,
+) -> np.ndarray:
+    """Apply a function to log-likelihoods by (row, draw), once for each distinct kind of row."""
+    cells, cell = np.unique(pattern * model.n_categories + category, return_inverse=True)
+    pattern, category = np.divmod(cells, model.n_categories)
+
+    def block(rows: slice) -> np.ndarray:
+        return function(model.log_likelihood(design.x[pattern[rows]], category[rows]))
+
+    return model.for_each_row(block, len(cells), "Scoring")[cell]
+
+
 def loo(design: Design, model: Model, r_eff: float) -> "ELPDData":
     import xarray as xr
     from arviz_stats.utils import ELPDData
 
-    if design.n_obs > MAX_INDIVIDUALS:
+    check_scorable(design)
+    if design.sample.survey:
         raise MlogitError(
-            f"LOO reports on each individual, up to {MAX_INDIVIDUALS:,}; this fit has "
-            f"{design.n_obs:,}. Compare models on a random sample of them."
+            "LOO leaves out single rows, and takes the draws for an ordinary posterior. For a "
+            "clustered or stratified fit, use cross_validate or compare, with by= for clusters."
         )
-    # Individuals with the same predictors and category have the same result: compute it once.
-    cells, cell = np.unique(design.pattern * model.n_categories + design.codes, return_inverse=True)
-    pattern, category = np.divmod(cells, model.n_categories)
-
-    def block(rows: slice) -> np.ndarray:
-        return leave_one_out(model.log_likelihood(design.x[pattern[rows]], category[rows]), r_eff)
-
-    results = model.for_each_row(block, len(cells), "Leaving one out")
-    elpd, in_sample, k = results[np.repeat(cell, design.counts)].T
+    smoothed = partial(leave_one_out, r_eff=r_eff)
+    results = for_each_cell(smoothed, design, model, design.pattern, design.codes)
+    elpd, in_sample, k = results.repeat(design.counts, axis=0).T
     good_k = min(1 - 1 / np.log10(model.n_draws), 0.7)
+    units = "individuals" if design.sample.counts_column else "rows"
     if unreliable := int((k > good_k).sum()):
         warn(
-            f"LOO is unreliable for {unreliable:,} of {len(k):,} individuals (Pareto k above "
+            f"LOO is unreliable for {unreliable:,} of {len(k):,} {units} (Pareto k above "
             f"{good_k:.2f}). Find them in .pareto_k, and confirm by refitting without them."
         )
     labels = {"row": ("individual", design.rows.index.to_flat_index().repeat(design.counts))}

@@ -10,13 +10,14 @@ from ..design.build import Design
 from ..design.columns import is_factor
 from ..design.levels import levels_of
 from ..design.patterns import quantiles
-from ..errors import MlogitError, listing
+from ..errors import MlogitError
 from ..model.fitted import Model
-from . import tables
+from . import adjusted, tables
 from .subgroups import MOST_VALUES, only_one
 
 MAX_VALUES = 250_000_000  # in an array that is handed over whole: 2 GB
 CURVE_POINTS = 61
+AVERAGED_POINTS = 25  # fewer, since each takes a pass through the data
 
 
 def check_size(shape: tuple[int, ...], remedy: str) -> None:
@@ -74,42 +75,44 @@ def curve(
     by: str | None,
     at: Mapping[str, Any],
     summarise: tables.Summariser,
+    average: bool,
 ) -> pd.DataFrame:
-    """Predict along x for each value of `by`, holding the rest at `at` or at typical values."""
+    """Predict along x for each value of `by`. The rest are at `at`, or else typical or averaged."""
     by = only_one(by)
     varied = [x] if by is None else [by, x]
     for name in (*varied, *at):
-        if not isinstance(name, str) or name not in design.patterns:
-            raise MlogitError(
-                f"{name!r} is not a predictor of this model. "
-                f"Choose from {listing(design.patterns)}."
-            )
+        adjusted.check_predictor(design, name)
     if x == by:
         raise MlogitError(f"x and by are both {x!r}. Choose two different predictors.")
 
-    index = tables.product(*((name, _values(design, name, at, name == x)) for name in varied))
+    points = {x: AVERAGED_POINTS if average else CURVE_POINTS}
+    index = tables.product(*((n, _values(design, n, at, points.get(n))) for n in varied))
     held, notes = {}, []
     for name in design.patterns:
-        if name not in varied:
+        if name not in varied and (name in at or not average):
             value, how = _held(design, name, at)
-            held[name] = [value] * len(index)
+            held[name] = value
             shown = f"{value:.6g}" if isinstance(value, float) else value
             notes.append(f"{name} = {shown} ({how})")
-    grid = pd.concat([index.to_frame(), pd.DataFrame(held, index=index)], axis=1)
-    table = predict(design, model, grid, summarise)
+    if average:
+        settings = dict(zip(varied, index.levels, strict=True)) | held
+        table = tables.summarised(*adjusted.predictions(design, model, settings, None), summarise)
+    else:
+        constant = pd.DataFrame({name: [v] * len(index) for name, v in held.items()}, index=index)
+        table = predict(design, model, pd.concat([index.to_frame(), constant], axis=1), summarise)
     table.attrs["held"] = ", ".join(notes)
     return table
 
 
-def _values(design: Design, name: str, at: Mapping[str, Any], along: bool) -> Any:
-    """Choose the values of a predictor that varies: finely `along` a curve, or a few curves."""
+def _values(design: Design, name: str, at: Mapping[str, Any], points: int | None) -> Any:
+    """Choose the values of a predictor that varies: `points` along a curve, or a few curves."""
     column = design.patterns[name]
     if name in at:
         return pd.unique(pd.Series(at[name]))
     if (levels := levels_of(column)) is not None:
         return levels
-    if along:
-        return np.linspace(column.min(), column.max(), CURVE_POINTS)
+    if points:
+        return np.linspace(column.min(), column.max(), points)
     if column.nunique() <= MOST_VALUES:
         return np.unique(column)
     return np.unique(quantiles(column.to_numpy(), design.y.sum(axis=1), np.array([0.1, 0.5, 0.9])))

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from ..design.build import Design
-from ..design.prior import Informed, Prior, Scales
+from ..design.prior import Informed, Prior, Scales, find_name
 from ..errors import listing
+from ..model.posterior import Posterior
 from ..model.prior import PriorDensity, alike, with_normals
 
 MOST_LINES = 12
@@ -76,18 +77,24 @@ def describe(design: Design, prior: Prior | None, scales: Scales) -> str:
     for informed in scales.informed:
         normal = f"normal, mean {informed.mean:.3g}, sd {informed.sd:.3g}"
         lines.append(f"except {_coefficient(design, informed)}: {normal}")
-    return "\n".join(lines + _inside_interactions(design, prior))
+    return "\n".join(lines + _inside_interactions(design, prior, scales))
 
 
-def _inside_interactions(design: Design, prior: Prior) -> list[str]:
+def _inside_interactions(design: Design, prior: Prior, scales: Scales) -> list[str]:
     """Explain each scale that does not bound the coefficient which bears its term's name."""
+    own = [scales.names[find_name(name, list(scales.names), "term")] for name in prior.terms]
     terms, lines = design.encoding.terms, []
     for term in terms:
         outer = [other for other in terms if term.columns < other.columns]
-        if term.name in prior.terms and term.columns and outer:
+        if term.name in own and term.columns and outer:
             others = sorted(set().union(*(other.columns for other in outer)) - term.columns)
             lines += [
                 f"the scale for {term.name!r} is for its effect averaged over {listing(others)},",
                 "not for the coefficient of that name: for that, use Prior(coefficients=)",
             ]
     return lines
+
+
+def posterior_of(design: Design, scales: Scales) -> Posterior:
+    """Leave the labels behind: from here on, the model is arrays."""
+    return Posterior(design.x @ design.basis.matrix, design.weighted_y, density_of(design, scales))

@@ -19,19 +19,21 @@ type By = str | pd.Series | list | tuple | None
 
 @dataclass(frozen=True, eq=False)
 class Subgroups:
-    """Each distinct (group, pattern) pair, in order of group, with its counts by category."""
+    """Each distinct group, pattern and survey weight, in order of group, with its counts y."""
 
-    axis: Axes  # the name and labels of the groups; empty if ungrouped
-    group: np.ndarray
+    axis: Axes  # the name and labels of each column that is grouped by; empty if there is none
+    group: np.ndarray  # a position among all combinations of those labels
     pattern: np.ndarray
+    weight: np.ndarray
     y: np.ndarray
 
-    def __len__(self) -> int:
-        return int(self.group[-1]) + 1
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(len(labels) for _, labels in self.axis)
 
 
 def only_one(by: By) -> str | pd.Series | None:
-    """Take the one thing to group by out of its list, if it came in one as for `groupby`."""
+    """Take the one thing to group by out of its list, where only one can be used."""
     if not isinstance(by, list | tuple):
         return by
     if len(by) != 1:
@@ -43,26 +45,40 @@ def only_one(by: By) -> str | pd.Series | None:
 
 
 def split(design: Design, by: By) -> Subgroups:
-    by = only_one(by)
-    if by is None:
-        return Subgroups([], np.zeros(len(design.x), dtype=int), np.arange(len(design.x)), design.y)
-    values = _per_row(design, by)
+    if by is None and not design.sample.is_weighted:
+        n = len(design.x)
+        return Subgroups([], np.zeros(n, dtype=int), np.arange(n), np.ones(n), design.y)
+
+    axis: Axes = []
+    group, n_groups = np.zeros(len(design.rows), dtype=int), 1
+    for one in by if isinstance(by, list | tuple) else [by]:
+        if one is None:
+            continue
+        values = per_row(design, one)
+        codes, labels = _labelled(values, design.counts)
+        name = "group" if values.name is None else str(unclashed(values.name))
+        if name in dict(axis):
+            raise MlogitError(f"by has two columns called {name!r}. Leave one out, or rename it.")
+        axis.append((name, labels))
+        group, n_groups = group * len(labels) + codes, n_groups * len(labels)
+        if n_groups > MAX_GROUPS:
+            raise MlogitError(
+                f"by has {n_groups:,} groups; the limit is {MAX_GROUPS:,}. Merge some."
+            )
+
+    keys = {"group": group, "pattern": design.pattern, "weight": design.sample.weights}
+    distinct, position = merge(pd.DataFrame(keys))
+    y = tally(position, design.codes, design.counts, (len(distinct), len(design.categories)))
+    group, pattern, weight = (distinct[name].to_numpy() for name in keys)
+    return Subgroups(axis, group, pattern, weight, y)
+
+
+def _labelled(values: pd.Series, counts: np.ndarray) -> tuple[np.ndarray, pd.Index]:
     if not is_factor(values) and values.dtype.kind in "iuf" and values.nunique() > MOST_VALUES:
-        group, edges = quantile_bins(values.to_numpy(dtype=float), design.counts, 4)
-        labels = pd.IntervalIndex.from_breaks([-np.inf, *edges, np.inf])
-    else:
-        group, found = pd.factorize(values, sort=True)
-        labels = pd.Index(found.tolist(), tupleize_cols=False)
-    if len(labels) > MAX_GROUPS:
-        raise MlogitError(
-            f"by has {len(labels):,} groups; the limit is {MAX_GROUPS:,}. Merge some."
-        )
-    pairs, position = merge(pd.DataFrame({"group": group, "pattern": design.pattern}))
-    y = tally(position, design.codes, design.counts, (len(pairs), len(design.categories)))
-    name = "group" if values.name is None else unclashed(values.name)
-    return Subgroups(
-        [(str(name), labels)], pairs["group"].to_numpy(), pairs["pattern"].to_numpy(), y
-    )
+        group, edges = quantile_bins(values.to_numpy(dtype=float), counts, 4)
+        return group, pd.IntervalIndex.from_breaks([-np.inf, *edges, np.inf])
+    group, found = pd.factorize(values, sort=True)
+    return group, pd.Index(found.tolist(), tupleize_cols=False)
 
 
 def quantile_bins(x: np.ndarray, counts: np.ndarray, bins: int) -> tuple[np.ndarray, np.ndarray]:
@@ -72,14 +88,16 @@ def quantile_bins(x: np.ndarray, counts: np.ndarray, bins: int) -> tuple[np.ndar
     return position, cuts[used[:-1]]
 
 
-def _per_row(design: Design, by: str | pd.Series) -> pd.Series:
+def per_row(design: Design, by: str | pd.Series) -> pd.Series:
+    """Give the value of `by` in each row that the fit used."""
     if not isinstance(by, pd.Series):
-        if not isinstance(by, str) or by not in design.patterns:
+        found = design.sample.column(by) if isinstance(by, str) else None
+        if found is None:
             raise MlogitError(
-                f"by must be a predictor ({listing(design.patterns)}) or a Series, not {by!r}. "
-                "The fit keeps no other columns: pass one as by=data[name]."
+                f"by must be a column of the data or a Series, not {by!r}. A saved fit keeps only "
+                f"{listing(design.rows)}: pass any other column as by=data[name]."
             )
-        return design.rows[by]
+        by = found
     if by.index.is_unique and not by.index.equals(design.rows.index):
         by = by.reindex(design.rows.index)
     if by.hasnans or not by.index.equals(design.rows.index):

@@ -3,11 +3,15 @@
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from ..errors import MlogitError
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 type Axes = list[tuple[str, pd.Index]]  # the name and labels of each axis before the draws
 
@@ -95,5 +99,54 @@ def frame(values: np.ndarray | list, index: pd.Index, columns: Iterable) -> pd.D
 
 
 def summarised(values: np.ndarray, axes: Axes, summarise: Summariser) -> pd.DataFrame:
-    """Make the table of an array of draws whose other axes have these labels."""
-    return frame(summarise.apply(values), index_of(axes), summarise.columns)
+    """Make the table of an array of draws whose other axes have these labels.
+
+    Groups with nobody in them, whose entries are all NaN, are left out.
+    """
+    table = frame(summarise.apply(values), index_of(axes), summarise.columns)
+    n_grouping = [name for name, _ in axes].index("category")
+    if n_grouping < 2 or table.empty:
+        return table
+    blank = table.iloc[:, 0].isna().to_numpy().reshape(*(len(a) for _, a in axes[:n_grouping]), -1)
+    return table[~np.broadcast_to(blank.all(axis=-1, keepdims=True), blank.shape).ravel()]
+
+
+def summarise(draws: "xr.DataArray", prob: float = 0.95) -> pd.DataFrame:
+    """Summarise any quantity that you have computed from draws.
+
+    Parameters
+    ----------
+    draws : xarray.DataArray
+        With the dimensions chain and draw, and any others, which become the index.
+    prob : float
+        The share of the posterior in the central interval.
+
+    Returns
+    -------
+    DataFrame
+        ``mean, lower, median, upper``, and ``p_positive``, the probability of being above zero.
+
+    Examples
+    --------
+    Does writing matter more for vocation than for general?
+
+    >>> b = students_fit.idata["posterior"]["b"].sel(term="write")
+    >>> gap = mh.summarise(b.sel(category="general") - b.sel(category="vocation"))
+
+    A second difference: does the gap between high and low status change with the score?
+
+    >>> p = students_fit.average_prediction_draws({"ses": ["low", "high"], "write": [40, 60]})
+    >>> change = mh.summarise(p.diff("ses").diff("write").squeeze())
+    """
+    if not {"chain", "draw"} <= set(getattr(draws, "dims", ())) or not hasattr(draws, "dtype"):
+        raise MlogitError(
+            "summarise takes one labelled array with the dimensions chain and draw, such as "
+            "fit.average_prediction_draws() or fit.idata['posterior']['b']."
+        )
+    draws = draws.transpose(..., "chain", "draw")
+    values = draws.to_numpy().astype(float).reshape(*draws.shape[:-2], -1)
+    axes = [(str(name), draws.get_index(name)) for name in draws.dims[:-2]]
+    how = posterior(prob)
+    table = frame(how.apply(values), index_of(axes) if axes else pd.RangeIndex(1), how.columns)
+    positive = np.ravel((values > 0).mean(axis=-1))
+    return table.assign(p_positive=np.where(table["mean"].isna(), np.nan, positive))

@@ -38,16 +38,15 @@ def from_posterior(
     request: Request, mode: Mode, nearly_flat: Mode, sampler: str, separated: bool
 ) -> Draws:
     """Sample the posterior, and warn if the draws fail their checks."""
-    draws = _choose(request, mode, nearly_flat, sampler, separated)
+    draws = choose(request, mode, nearly_flat, sampler, separated)
     verdict = diagnose(draws, request.reference)
     if not verdict.ok:
         warn(repr(verdict))
     return draws
 
 
-def _choose(
-    request: Request, mode: Mode, nearly_flat: Mode, sampler: str, separated: bool
-) -> Draws:
+def choose(request: Request, mode: Mode, nearly_flat: Mode, sampler: str, separated: bool) -> Draws:
+    """Sample by the rule at the top of this file."""
     rng = np.random.default_rng(request.seed)
     if sampler == "independence":
         objection = independence.pilot(request, mode, rng).objection

@@ -9,9 +9,9 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import mlogit_helpers as mh
-from mlogit_helpers.fitting import posterior_of
 from mlogit_helpers.model.mode import nearest_mode, nearly_flat_mode
 from mlogit_helpers.model.softmax import probabilities
+from mlogit_helpers.reports.prior import posterior_of
 
 from .. import answers
 from ..answers import ERRORS, coefficients, distance

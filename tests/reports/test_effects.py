@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -75,7 +77,34 @@ def test_a_model_without_predictors_has_no_effects(students):
 
 
 def test_groups_must_cover_the_rows(curved, students):
+    assert curved.marginal_effects(by="gender").equals(
+        curved.marginal_effects(by=students["gender"])
+    )
     with pytest.raises(mh.MlogitError, match=r"by=data\[name\]"):
-        curved.marginal_effects(by="gender")
+        pickle.loads(pickle.dumps(curved)).marginal_effects(by="gender")
     with pytest.raises(mh.MlogitError, match="for each row"):
         curved.marginal_effects(by=students["gender"][:100])
+
+
+@pytest.mark.parametrize("piece", ["C(grade)", "ses", "`my score`", 'C(ses, Treatment("high"))'])
+def test_a_term_is_spelled_alike_in_every_table_and_in_the_prior(students, piece):
+    data = students.assign(grade=students.index % 3, **{"my score": students["write"]})
+    fit = mh.fit(f"prog ~ {piece}", data, prior=mh.Prior(terms={piece: 1}), prior_only=True)
+    terms = fit.summary().index.unique("term").tolist()
+    assert fit.marginal_effects().index.unique("term").tolist() == terms[1:]
+    assert fit.prior_summary().index.tolist() == terms
+    prior = mh.Prior(coefficients={("general", terms[-1]): (5, 0.01)})
+    informed = mh.fit(f"prog ~ {piece}", data, prior=prior, prior_only=True).summary()
+    assert informed.loc[("general", terms[-1]), "mean"] == pytest.approx(5, abs=0.01)
+
+
+def test_the_prior_takes_a_term_as_the_formula_has_it(students):
+    def sds(name):
+        prior = mh.Prior(terms={name: 0.1})
+        return mh.fit("prog ~ ses * cr(write,df=2)", students, prior=prior, prior_only=True)
+
+    assert (
+        sds("cr(write,df=2) : ses")
+        .prior_summary()
+        .equals(sds("ses:cr(write, df=2)").prior_summary())
+    )

@@ -1,0 +1,134 @@
+"""Probabilities averaged over the individuals, with some predictors set for everyone."""
+
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..design.build import Design
+from ..design.columns import conform, is_factor
+from ..design.levels import levels_of
+from ..design.patterns import merge
+from ..errors import MlogitError, listing
+from ..model.fitted import Model
+from . import subgroups, tables
+from .averages import mean_probabilities, over_groups
+
+MAX_SETTINGS = 1000  # combinations of the values in `at`
+
+type Change = Callable[[pd.DataFrame], pd.DataFrame]
+
+
+def predictions(
+    design: Design, model: Model, at: Mapping[str, Any], by: subgroups.By
+) -> tuple[np.ndarray, tables.Axes]:
+    """Give the averages by ([each listed column,] [group,] category, draw), and their labels."""
+    listed = {name: _listed(design, name, value) for name, value in at.items()}
+    axes = [(str(tables.unclashed(n)), listed[n]) for n in at if _is_several(at[n])]
+    if (count := np.prod([len(values) for values in listed.values()])) > MAX_SETTINGS:
+        raise MlogitError(
+            f"at has {count:,} combinations of values, and the limit is {MAX_SETTINGS:,}."
+        )
+    settings = [
+        dict(zip(at, values, strict=True)) for values in itertools.product(*listed.values())
+    ]
+
+    def total(model: Model, rows: pd.DataFrame, share: np.ndarray) -> np.ndarray:
+        others, position = merge(rows.drop(columns=list(at)))
+        share = np.bincount(position, share)
+        changed = (_set(design, setting, others) for setting in settings)
+        return np.array([mean_probabilities(design, model, each, share) for each in changed])
+
+    split = subgroups.split(design, by)
+    values = np.moveaxis(over_groups(total, model, design.patterns, split), -3, 0)
+    taken = [name for name, _ in axes]
+    groups = [(f"{name}_" if name in taken else name, labels) for name, labels in split.axis]
+    axes = [*axes, *groups, ("category", design.categories)]
+    return values.reshape(*(len(labels) for _, labels in axes), -1), axes
+
+
+def contrast(
+    design: Design,
+    model: Model,
+    column: str,
+    values: Sequence | None,
+    step: float | None,
+    scale: str,
+    at: Mapping[str, Any],
+    by: subgroups.By,
+) -> tuple[np.ndarray, tables.Axes]:
+    """Give the change in the averages by ([group,] category, draw), and the labels of those axes."""
+    if scale not in ("difference", "ratio"):
+        raise MlogitError(f"scale must be 'difference' or 'ratio', not {scale!r}.")
+    changes = _before_and_after(design, column, values, step)
+    for name, value in at.items():
+        _listed(design, name, value)
+        if _is_several(value) or (name == column and step is None):
+            raise MlogitError(
+                f"In a contrast, at sets each other predictor to one value, not {name!r} to "
+                f"{value!r}. For more, use average_prediction_draws and mh.summarise."
+            )
+
+    def total(model: Model, rows: pd.DataFrame, share: np.ndarray) -> np.ndarray:
+        rows = _set(design, at, rows)
+        before, after = (mean_probabilities(design, model, each(rows), share) for each in changes)
+        return np.array([before, after - before])
+
+    split = subgroups.split(design, by)
+    before, change = np.moveaxis(over_groups(total, model, design.patterns, split), -3, 0)
+    with np.errstate(all="ignore"):  # far from the data, a probability can round to zero
+        result = change if scale == "difference" else 1 + change / before
+    return result, [*split.axis, ("category", design.categories)]
+
+
+def _before_and_after(
+    design: Design, column: str, values: Sequence | None, step: float | None
+) -> list[Change]:
+    check_predictor(design, column)
+    training = design.patterns[column]
+    if step is not None:
+        if values is not None or is_factor(training) or not isinstance(step, Real):
+            raise MlogitError(
+                "step is a number that is added to a numeric predictor, in place of values. "
+                "For a factor, give values=[one level, another]."
+            )
+        return [lambda rows: rows, lambda rows: rows.assign(**{column: rows[column] + step})]
+
+    levels = levels_of(training)
+    ends = levels if values is None else values
+    if ends is None or not _is_several(ends) or len(ends) != 2:
+        choice = "or step=" if levels is None else f"two of {listing(levels)}"
+        raise MlogitError(f"Say what to compare in {column!r}: values=[from, to], {choice}.")
+    _listed(design, column, ends)
+    return [partial(_set, design, {column: value}) for value in ends]
+
+
+def check_predictor(design: Design, name: str) -> None:
+    if not isinstance(name, str) or name not in design.patterns:
+        raise MlogitError(
+            f"{name!r} is not a predictor of this model. Choose from {listing(design.patterns)}."
+        )
+
+
+def _is_several(value: Any) -> bool:
+    return pd.api.types.is_list_like(value)
+
+
+def _listed(design: Design, name: str, value: Any) -> pd.Index:
+    """Give the distinct values that `at` has for one predictor."""
+    check_predictor(design, name)
+    values = pd.Index(list(value) if _is_several(value) else [value], tupleize_cols=False).unique()
+    if values.empty or values.hasnans:
+        raise MlogitError(f"The values for {name!r} may not be blank.")
+    return values
+
+
+def _set(design: Design, setting: Mapping[str, Any], rows: pd.DataFrame) -> pd.DataFrame:
+    """Give every row these values."""
+    one_row = pd.DataFrame({name: [value] for name, value in setting.items()}, index=[0])
+    typed = conform(one_row, design.patterns).iloc[np.zeros(len(rows), dtype=int)]
+    return rows.assign(**{str(name): values.array for name, values in typed.items()})

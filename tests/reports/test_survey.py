@@ -1,0 +1,178 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from numpy.testing import assert_allclose
+from scipy import stats
+
+import mlogit_helpers as mh
+
+from .. import answers
+from ..answers import ERRORS, coefficients
+from ..simulate import outcomes
+
+CES = {"formula": "importance ~ gender + urban", "weights": "weight", "strata": "province"}
+
+
+@pytest.fixture(scope="module")
+def ces():
+    return pd.read_csv(answers.FOLDER / "ces11.csv")
+
+
+@pytest.fixture(scope="module")
+def weighted(ces):
+    return mh.fit(data=ces, **CES, seed=1)
+
+
+def test_matches_multinom_under_the_survey_package(ces, weighted):
+    expected, ours = answers.table("ces11_survey"), mh.fit_mle(data=ces, **CES).summary()
+    assert_allclose(ours.loc[expected.index, "estimate"], expected["estimate"], atol=1e-4)
+    assert_allclose(ours.loc[expected.index, "se"], expected["se"], rtol=0.1)
+    posterior = weighted.summary().loc[expected.index]
+    assert (abs(posterior["mean"] - expected["estimate"]) < 0.15 * expected["se"]).all()
+    assert_allclose(posterior["sd"], expected["se"], rtol=0.1)
+
+
+def test_matches_svyglm(ces):
+    ours = mh.fit_mle(data=ces, **CES | {"formula": "abortion ~ gender + urban"}).summary()
+    assert_allclose(ours["estimate"], [-1.182790, -0.076053, -0.348294], atol=1e-5)
+    assert_allclose(ours["se"], [0.135067, 0.131833, 0.145251], atol=1e-5)
+
+
+def test_clusters_alone_match_statsmodels(students):
+    data = students.assign(y=students["prog"] == "academic", school=students.index // 4)
+    model = sm.GLM(data["y"], sm.add_constant(data["write"]), sm.families.Binomial())
+    theirs = model.fit(
+        cov_type="cluster", cov_kwds={"groups": data["school"], "use_correction": False}
+    )
+    ours = mh.fit_mle("y ~ write", data, cluster="school").summary()
+    assert_allclose(ours["se"], theirs.bse * np.sqrt(50 / 49), rtol=1e-5)
+    assert_allclose(ours["p_value"], 2 * stats.t(49).sf(abs(ours["z"])))
+
+
+def test_few_clusters_get_the_jackknifes_errors():
+    data = informative_sample(np.random.default_rng(0), strata=1, clusters=12, size=400)
+    ours = mh.fit_mle("y ~ x", data, weights="w", cluster="psu").summary()
+    refits = [mh.fit_mle("y ~ x", data[data["psu"] != c], weights="w").summary() for c in range(12)]
+    squares = sum((refit["estimate"] - ours["estimate"]) ** 2 for refit in refits)
+    assert_allclose(ours["se"], np.sqrt(11 / 12 * squares), rtol=0.03)  # one Newton step of each
+
+
+def test_the_scale_of_weights_and_the_numbering_of_clusters_change_nothing():
+    data = informative_sample(np.random.default_rng(0), strata=5, clusters=8, size=10)
+    other = data.assign(w=data["w"] * 2**20, psu=data["psu"] + 100 * data["stratum"])
+    design = {"weights": "w", "strata": "stratum", "cluster": "psu", "seed": 1}
+    first, second = (mh.fit("y ~ x", each, **design) for each in (data, other))
+    assert_allclose(first.summary(), second.summary(), rtol=1e-6)
+    assert "weighted by w, 5 strata of stratum, 40 clusters of psu" in repr(first)
+
+
+def test_averages_and_checks_are_weighted(ces, weighted):
+    by_hand = np.average(weighted.predict_draws(), axis=2, weights=ces["weight"])
+    assert_allclose(weighted.average_prediction_draws(), by_hand)
+    effect = weighted.marginal_effects().xs("urban[T.urban]", level="term")
+    assert_allclose(effect, weighted.contrast("urban"))
+    shares = ces.groupby("importance")["weight"].sum() / ces["weight"].sum()
+    check = weighted.predictive_check()
+    assert_allclose(check["observed"], len(ces) * shares)
+    assert check["observed"].between(check["lower"], check["upper"]).all()
+    bins = weighted.calibration(bins=1)
+    assert_allclose(bins["observed"], shares)
+    assert_allclose(bins["predicted"], shares, atol=0.005)
+
+
+def test_a_survey_fit_survives_saving(weighted, tmp_path):
+    weighted.save(tmp_path / "fit.nc")
+    loaded = mh.load(tmp_path / "fit.nc")
+    assert repr(loaded) == repr(weighted)
+    for name in ("summary", "average_predictions", "predictive_check"):
+        assert getattr(loaded, name)().equals(getattr(weighted, name)())
+
+
+def test_rows_of_weight_zero_or_with_blanks_still_count_as_drawn(ces):
+    out = ces.index % 3 == 0
+    zero = mh.fit_mle(data=ces.assign(weight=ces["weight"].mask(out, 0)), **CES)
+    tiny = mh.fit_mle(data=ces.assign(weight=ces["weight"].mask(out, 1e-9)), **CES)
+    with pytest.warns(mh.MlogitWarning, match="Dropped"):
+        blank = mh.fit_mle(data=ces.assign(urban=ces["urban"].mask(out)), **CES)
+    for fit in (zero, blank):
+        assert_allclose(fit.summary()["se"], tiny.summary()["se"], rtol=1e-6)
+
+
+def test_fewer_clusters_than_coefficients_leave_no_coefficient_too_certain(students):
+    data = students.assign(school=students.index % 3)
+    formula = "prog ~ ses + write + C(school)"
+    robust, plain = (mh.fit(formula, data, cluster=c, seed=1) for c in ("school", None))
+    assert np.linalg.matrix_rank(coefficients(robust).reshape(4000, -1)) == 12
+    width = [fit.summary().eval("upper - lower") for fit in (robust, plain)]
+    assert (width[0] > width[1]).all()
+
+
+def informative_sample(rng, strata, clusters, size):
+    """Clusters differ in x and in their log odds, and category 1 is three times oversampled."""
+    n = strata * clusters
+    psu = np.repeat(np.arange(n), 2 * size)
+    x = rng.normal(size=len(psu)) + rng.normal(size=n)[psu]
+    mu = np.outer(x, [0, 0.5, -0.5]) + 0.5 * rng.normal(size=(n, 3))[psu]
+    y = outcomes(mu, rng)
+    chance = np.where(y == 1, 0.9, 0.3)
+    data = {"y": y, "x": x, "w": 1 / chance, "stratum": psu // clusters, "psu": psu % clusters}
+    return pd.DataFrame(data)[rng.random(len(psu)) < chance]
+
+
+@pytest.fixture(scope="module")
+def truth():
+    population = informative_sample(np.random.default_rng(1), strata=1, clusters=200_000, size=1)
+    return mh.fit_mle("y ~ x", population, weights="w").summary()["estimate"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("strata", "clusters"), [(10, 6), (5, 2), (1, 8)])
+def test_intervals_cover_the_truth_in_informative_clustered_samples(truth, strata, clusters):
+    rng, samples = np.random.default_rng(0), 150
+    design = {"weights": "w", "strata": "stratum", "cluster": "psu"}
+    covered, naive = [], []
+    for seed in range(samples):
+        data = informative_sample(rng, strata, clusters, size=800 // (strata * clusters))
+        table = mh.fit("y ~ x", data, **design, seed=seed).summary()
+        covered.append(truth.between(table["lower"], table["upper"]))
+        plain = mh.fit_mle("y ~ x", data).summary()
+        naive.append(abs(plain["estimate"] - truth) < 1.96 * plain["se"])
+    print("coverage", np.mean(covered, axis=0), "ignoring the design", np.mean(naive, axis=0))
+    error = np.sqrt(0.95 * 0.05 / samples)
+    assert (np.mean(covered, axis=0) > 0.95 - ERRORS * error).all()
+    assert abs(np.mean(covered) - 0.95) < 2 * error < 0.95 - np.mean(naive)
+
+
+@pytest.mark.parametrize(
+    ("changes", "options", "message"),
+    [
+        ({"w": [-1] + [1] * 11}, {"weights": "w"}, r"'w' is negative \(-1.0\) in rows 0"),
+        ({"w": [1] * 11 + [np.nan]}, {"weights": "w"}, "'w' is blank in rows 11"),
+        ({"w": "1,5"}, {"weights": "w"}, "'w' must hold numbers"),
+        ({"c": [None] + [1] * 11}, {"cluster": "c"}, "cluster column 'c' is blank in rows 0"),
+        ({"c": 1}, {"cluster": "c"}, "one cluster"),
+        ({"c": [1] * 9 + [2] * 3}, {"cluster": "c", "strata": "g"}, "Strata 'u' of 'g' have one"),
+        ({}, {"weights": "wt"}, "no column 'wt'"),
+        ({}, {"weights": [1] * 12}, "name of a column"),
+        ({"n": 2, "w": 1}, {"counts": "n", "weights": "w"}, "needs cluster="),
+        ({"n": 0.5}, {"counts": "n"}, "use weights="),
+    ],
+)
+def test_a_faulty_design_is_named(small, changes, options, message):
+    with pytest.raises(mh.MlogitError, match=message):
+        mh.fit("y ~ x + g", small.assign(**changes), **options)
+
+
+def test_a_dot_leaves_the_designs_columns_out(small):
+    fit = mh.fit_mle(
+        "y ~ .", small.assign(w=range(1, 13), c=[1, 2, 3] * 4), weights="w", cluster="c"
+    )
+    assert list(fit.design.patterns) == ["x", "g"]
+
+
+def test_what_has_no_sound_answer_is_refused(weighted):
+    for call in (weighted.loo, weighted.cross_validate):
+        with pytest.raises(mh.MlogitError, match="no sound answer"):
+            call()
+    assert "log_likelihood" not in weighted.idata
