@@ -62,8 +62,8 @@ def write_latex(grid: Grid, path: Path) -> None:
         stand_ins = [rf"\DeclareUnicodeCharacter{{{code}}}{{{{[U+{code}]}}}}" for code in codes]
         fonts = OTHER_SCRIPTS % "\n".join(stand_ins)
         warn(
-            f"pdfLaTeX will print codes in place of {listing(foreign, 5)}. Compile {path.name} with "
-            "LuaLaTeX or XeLaTeX, and name a font that has them in its \\setmainfont line."
+            f"pdfLaTeX will print codes in place of {listing(foreign, 5)}. Compile {path.name} "
+            "with LuaLaTeX or XeLaTeX, and name a font that has them in its \\setmainfont line."
         )
     parts = {"width": max(A4_CM, needed), "margin": MARGIN_CM, "fonts": fonts, "table": table}
     path.write_text(DOCUMENT % parts, encoding="utf-8")

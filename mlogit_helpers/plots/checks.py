@@ -25,7 +25,8 @@ def plot_predictive_check(
     labels : dict, optional
         Your own words for columns, levels, categories and terms, as in :func:`table`.
     ax : list or array of Axes, or SubFigure, optional
-        Where to draw, with one Axes for each group. Your figure keeps its size and title.
+        Where to draw, with one Axes for each group.
+        Your figure keeps its size and title.
 
     Examples
     --------
@@ -74,7 +75,8 @@ def plot_calibration(
     labels : dict, optional
         Your own words for columns, levels, categories and terms, as in :func:`table`.
     ax : list or array of Axes, or SubFigure, optional
-        Where to draw, with one Axes for each category. Your figure keeps its size and title.
+        Where to draw, with one Axes for each category.
+        Your figure keeps its size and title.
 
     Examples
     --------

@@ -53,7 +53,8 @@ def plot_trace(
     labels : dict, optional
         Your own words for columns, levels, categories and terms, as in :func:`table`.
     ax : list or array of Axes, or SubFigure, optional
-        Where to draw, with one Axes for each coefficient shown. Your figure keeps its size and title.
+        Where to draw, with one Axes for each coefficient shown.
+        Your figure keeps its size and title.
 
     Examples
     --------
@@ -113,7 +114,8 @@ def plot_odds_ratios(
     labels : dict, optional
         Your own words for columns, levels, categories and terms, as in :func:`table`.
     ax : list or array of Axes, or SubFigure, optional
-        Where to draw, with one Axes for each category but the reference. Your figure keeps its size and title.
+        Where to draw, with one Axes for each category but the reference.
+        Your figure keeps its size and title.
 
     Examples
     --------
@@ -139,7 +141,8 @@ def plot_odds_ratios(
     titles = [names.category(category) for category in others]
     colours = style.category_colours(fit.categories)
 
-    heading = f"Odds ratios against {names.category(fit.reference)}: medians and {style.percent(prob)} intervals"
+    against = f"against {names.category(fit.reference)}"
+    heading = f"Odds ratios {against}: medians and {style.percent(prob)} intervals"
     height = 0.7 + max(0.55 * len(terms), 0.22 * style.lines_of(texts))
     with layout.panels(ax, titles, 2, height, heading, sharex=True, sharey=True) as panels:
         for k, panel in enumerate(panels.axes):
@@ -163,7 +166,7 @@ def plot_odds_ratios(
         numbers = [f"{tick:.10g}" if tick < 1e5 else f"{tick:.3g}" for tick in ticks]
         for panel in panels.axes:
             panel.set_xticks(np.log(ticks), numbers)
-        panels.label_bottom("odds ratio (log scale)", f"against {names.category(fit.reference)}")
+        panels.label_bottom("odds ratio (log scale)", against)
     return panels.figure
 
 

@@ -100,7 +100,7 @@ def panels(
     heading: str,
     **sharing: Any,
 ) -> Iterator[Panels]:
-    """Give a titled panel for each title. A new figure has the heading, and this height for each."""
+    """Give a titled panel for each title. `height` and `heading` are for a new figure only."""
     columns = min(columns, len(titles))
     if target is None:
         yield from _in_new_figure(titles, columns, height, heading, sharing)

@@ -58,7 +58,8 @@ def plot_probabilities(
     labels : dict, optional
         Your own words for columns, levels, categories and terms, as in :func:`table`.
     ax : list or array of Axes, or SubFigure, optional
-        Where to draw, with one Axes for each category. Your figure keeps its size and title.
+        Where to draw, with one Axes for each category.
+        Your figure keeps its size and title.
 
     Examples
     --------
@@ -135,7 +136,8 @@ def plot_marginal_effects(
     labels : dict, optional
         Your own words for columns, levels, categories and terms, as in :func:`table`.
     ax : list or array of Axes, or SubFigure, optional
-        Where to draw, with one Axes for each term. Your figure keeps its size and title.
+        Where to draw, with one Axes for each term.
+        Your figure keeps its size and title.
 
     Examples
     --------

@@ -29,7 +29,7 @@ class Wording:
         if not isinstance(labels, Mapping) or not all(isinstance(v, str) for v in labels.values()):
             raise MlogitError(
                 "labels must be a dict whose values are text, such as {'ses': 'Status', "
-                "'low': 'Low'}. To rename a level in one column only, write {('ses', 'low'): 'Low'}."
+                "'low': 'Low'}. For a level of one column only, write {('ses', 'low'): 'Low'}."
             )
         self._texts = {_key(key): text for key, text in labels.items()}
 
@@ -117,7 +117,7 @@ class Terms:
         return self._wording.name(name, text)
 
     def describe(self, parts: tuple[Part, ...]) -> str:
-        """Write the parts as a row of a table: "ses: high × write"."""
+        """Write the parts as a row of a table: "ses: high"."""
         compared, within = [], []
         for part in parts:
             if part.level is None:
