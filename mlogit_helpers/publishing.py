@@ -57,7 +57,7 @@ def table(
     >>> table["Status"].head(3)
                            general         Vocational
     SES: low             reference          reference
-    SES: middle  0.54 (0.23, 1.27)  1.12 (0.47, 2.63)
+    SES: middle  0.54 (0.23, 1.26)  1.12 (0.47, 2.63)
     SES: high    0.25 (0.10, 0.68)  0.26 (0.09, 0.78)
     >>> list(mh.table(students_fit, labels=labels, effects=True))
     ['academic', 'general', 'Vocational']

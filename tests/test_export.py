@@ -50,6 +50,12 @@ def test_latex_is_a_document_in_which_names_and_notes_span_a_model(tmp_path, stu
     assert r"{}(a-{}-b) \#1 & " in text and "($-$0." in text
 
 
+def test_only_a_long_table_runs_over_pages(tmp_path, students_fit):
+    for table, kind in [(students_fit.summary(), "tabular"), (students_fit.predict(), "longtable")]:
+        mh.write_table(table, tmp_path / "t.tex")
+        assert rf"\begin{{{kind}}}" in (tmp_path / "t.tex").read_text()
+
+
 def test_latex_says_what_another_script_needs(tmp_path):
     with pytest.warns(mh.MlogitWarning, match="LuaLaTeX"):
         mh.write_table(pd.Series([1], ["徒歩"]), tmp_path / "t.tex")

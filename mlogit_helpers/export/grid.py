@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 DECIMALS = 3  # for numbers that the user has not rounded
-MOST_DECIMALS = 6
+MOST_DECIMALS = 4  # a share of 4,000 draws has five, without having been rounded
 
 
 @dataclass(frozen=True)

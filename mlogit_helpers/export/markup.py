@@ -11,6 +11,7 @@ from .grid import Cell, Grid, placed
 # What pdfLaTeX cannot set: all but the Latin alphabets and common punctuation.
 BEYOND_PDFLATEX = re.compile(r"[^\x00-\u017fȘșȚț–—‘’“”„…†‡•‰€]|[ĦħĸĿŀŉŦŧſ]")
 CHARACTER_CM, COLUMN_GAP_CM, MARGIN_CM, A4_CM = 0.2, 0.45, 2, 21
+ROWS_ON_A_PAGE = 55
 
 DOCUMENT = r"""\documentclass{article}
 \usepackage[paperwidth=%(width).0fcm, paperheight=29.7cm, margin=%(margin)dcm]{geometry}
@@ -18,6 +19,7 @@ DOCUMENT = r"""\documentclass{article}
 %(fonts)s
 \pagestyle{empty}
 \begin{document}
+\centering
 %(table)s
 \end{document}
 """
@@ -54,7 +56,7 @@ thead th[colspan] { border-bottom: 1px solid; }
 
 def write_latex(grid: Grid, path: Path) -> None:
     """Write a whole document, on paper wide enough for the table."""
-    table, widths = _longtable(grid), grid.widths()
+    table, widths = _latex_table(grid), grid.widths()
     needed = CHARACTER_CM * sum(widths) + COLUMN_GAP_CM * len(widths) + 2 * MARGIN_CM
     fonts = r"\usepackage[T1]{fontenc}"
     if foreign := sorted(set(BEYOND_PDFLATEX.findall(table))):
@@ -69,17 +71,22 @@ def write_latex(grid: Grid, path: Path) -> None:
     path.write_text(DOCUMENT % parts, encoding="utf-8")
 
 
-def _longtable(grid: Grid) -> str:
+def _latex_table(grid: Grid) -> str:
     numeric = {j for row in grid.body for j, cell in placed(row) if cell.number is not None}
     others = ["r" if j in numeric else "c" for j in range(grid.n_labels, len(grid.widths()))]
-    lines = [rf"\begin{{longtable}}{{{'l' * grid.n_labels}{''.join(others)}}}", r"\toprule"]
+    is_long = len(grid.rows) > ROWS_ON_A_PAGE
+    environment = "longtable" if is_long else "tabular"
+    lines = [rf"\begin{{{environment}}}{{{'l' * grid.n_labels}{''.join(others)}}}", r"\toprule"]
     for row in grid.head[:-1]:
         spans = [(j + 1, j + cell.span) for j, cell in placed(row) if cell.text]
         lines += [_latex_row(row), "".join(rf"\cmidrule(lr){{{a}-{b}}}" for a, b in spans)]
-    lines += [_latex_row(grid.head[-1]), r"\midrule", r"\endhead", *map(_latex_row, grid.body)]
+    lines += [_latex_row(grid.head[-1]), r"\midrule"]
+    if is_long:
+        lines.append(r"\endhead % compile twice to align the headings")
+    lines += map(_latex_row, grid.body)
     if grid.notes:
         lines += [r"\midrule", *map(_latex_row, grid.notes)]
-    return "\n".join([*lines, r"\bottomrule", r"\end{longtable}"])
+    return "\n".join([*lines, r"\bottomrule", rf"\end{{{environment}}}"])
 
 
 def _latex_row(row: list[Cell]) -> str:

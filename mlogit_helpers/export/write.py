@@ -24,16 +24,17 @@ def write_table(table: pd.DataFrame | pd.Series, path: str | os.PathLike) -> Non
     ----------
     table : DataFrame or Series
         From :func:`table`, :meth:`Fit.summary` or any other method. Numbers are shown with three
-        decimals, unless you round them first. Excel also keeps them in full.
+        decimals, unless you first round them to four or fewer. Excel also keeps them in full.
     path : str or path
         The file, which is replaced if it exists. Its suffix is ``.tex``, ``.docx``, ``.xlsx`` or
         ``.html``. Word needs python-docx and Excel needs openpyxl: the extra ``office`` has both.
 
     Notes
     -----
-    The ``.tex`` file is a whole document. To use its table in yours, copy the ``longtable``
-    environment and add ``\usepackage{booktabs, longtable}``. Labels in a non-Latin script need
-    LuaLaTeX or XeLaTeX, and a warning says so.
+    The ``.tex`` file is a whole document. To use its table in yours, copy the ``tabular``
+    environment and add ``\usepackage{booktabs}``. A table longer than a page is a ``longtable``,
+    which needs that package and two runs of LaTeX. Labels in a non-Latin script need LuaLaTeX or
+    XeLaTeX, and a warning says so.
 
     Examples
     --------

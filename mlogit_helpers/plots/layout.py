@@ -67,10 +67,12 @@ class BorrowedPanels(Panels):
                 ax.set_xlabel("\n".join(style.wrap(line, width) for line in (label, note) if line))
 
     def legend(self, handles: Sequence, labels: Sequence[object], title: str | None = None) -> Any:
+        """Put a legend beside the last panel if the layout will make room, or else inside it."""
         texts = [style.wrap(label, 20) for label in labels]
-        return self.axes[-1].legend(
-            handles, texts, title=title, fontsize="small", title_fontsize="small"
-        )
+        options: dict[str, Any] = {"fontsize": "small", "title_fontsize": "small"}
+        if self.figure.get_constrained_layout():
+            options |= {"loc": "center left", "bbox_to_anchor": (1, 0.5), "frameon": False}
+        return self.axes[-1].legend(handles, texts, title=title, **options)
 
     def align(self, axis: str) -> None:
         limits = [getattr(ax, f"get_{axis}lim")() for ax in self.axes]
