@@ -149,6 +149,7 @@ def build(
         _check_dot(len(set(available) - set(names)))
     parsed = parse(formula, available)
     slips.check_names(formula, names, data)
+    headers.require(data, list(survey_columns.values()))
     return assemble(parsed, read(parsed, data, counts, survey_columns))
 
 

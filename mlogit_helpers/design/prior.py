@@ -185,7 +185,7 @@ def find_name(name: str, names: list[str], kind: str) -> int:
         return names.index(name)
 
     def pieces(text: str) -> list[str]:
-        return sorted("".join(str(text).replace("`", "").split()).split(":"))
+        return sorted("".join(str(text).replace("`", "").replace('"', "'").split()).split(":"))
 
     found = [i for i, other in enumerate(names) if pieces(other) == pieces(name)]
     if len(found) != 1:

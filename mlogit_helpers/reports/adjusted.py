@@ -61,7 +61,7 @@ def contrast(
     at: Mapping[str, Any],
     by: subgroups.By,
 ) -> tuple[np.ndarray, tables.Axes]:
-    """Give the change in the averages by ([group,] category, draw), and the labels of those axes."""
+    """Give the change in the averages by ([group,] category, draw), and their labels."""
     if scale not in ("difference", "ratio"):
         raise MlogitError(f"scale must be 'difference' or 'ratio', not {scale!r}.")
     changes = _before_and_after(design, column, values, step)

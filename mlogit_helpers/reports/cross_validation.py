@@ -77,8 +77,9 @@ def cross_validate(
         n_data_points=len(elpd),
         scale="log",
         warning=failures > 0,
-        good_k=None,
+        good_k=np.inf,
         elpd_i=xr.DataArray(elpd, dims=axis, coords=coords),
+        pareto_k=xr.DataArray(np.full(len(elpd), np.nan), dims=axis),  # refits need no weights
         n_folds=folds,
     )
 

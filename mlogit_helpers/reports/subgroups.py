@@ -49,6 +49,8 @@ def split(design: Design, by: By) -> Subgroups:
         n = len(design.x)
         return Subgroups([], np.zeros(n, dtype=int), np.arange(n), np.ones(n), design.y)
 
+    if isinstance(by, list | tuple) and not by:
+        raise MlogitError("by is an empty list. Name a column, or leave it out.")
     axis: Axes = []
     group, n_groups = np.zeros(len(design.rows), dtype=int), 1
     for one in by if isinstance(by, list | tuple) else [by]:

@@ -46,7 +46,7 @@ def test_averages_are_those_of_changed_rows(fit, students):
         by_hand(fit, rows, write=40, ses="high", math=50),
     )
     table = fit.average_predictions(at, by=["gender", "schtyp"])
-    assert table.equals(mh.summarise(draws).drop(columns="p_positive"))
+    pd.testing.assert_frame_equal(table, mh.summarise(draws).drop(columns="p_positive"))
     assert_allclose(fit.average_prediction_draws(), by_hand(fit, students))
 
 

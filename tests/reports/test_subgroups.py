@@ -28,11 +28,11 @@ def test_plots_take_a_list_of_one_name(students_fit, plot):
     assert pixels(plot(students_fit, by=["ses"])) == pixels(plot(students_fit, by="ses"))
 
 
-@pytest.mark.parametrize("report", TABLES + PLOTS)
-@pytest.mark.parametrize("by", [["ses", "write"], []])
-def test_other_lists_are_refused(students_fit, report, by):
+def test_a_curve_takes_one_by_and_a_table_no_column_twice(students_fit):
     with pytest.raises(mh.MlogitError, match="by takes one predictor"):
-        report(students_fit, by=by)
+        students_fit.predict_along("write", by=["ses", "write"])
+    with pytest.raises(mh.MlogitError, match="two columns called 'ses'"):
+        students_fit.marginal_effects(by=["ses", "ses"])
 
 
 @pytest.mark.parametrize("at", [{"write": 60.0}, {}])
