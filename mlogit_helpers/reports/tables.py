@@ -145,7 +145,7 @@ def summarise(draws: "xr.DataArray", prob: float = 0.95) -> pd.DataFrame:
         )
     draws = draws.transpose(..., "chain", "draw")
     values = draws.to_numpy().astype(float).reshape(*draws.shape[:-2], -1)
-    axes = [(str(name), draws.get_index(name)) for name in draws.dims[:-2]]
+    axes = [(str(name), draws.get_index(name).infer_objects()) for name in draws.dims[:-2]]
     how = posterior(prob)
     table = frame(how.apply(values), index_of(axes) if axes else pd.RangeIndex(1), how.columns)
     positive = np.ravel((values > 0).mean(axis=-1))

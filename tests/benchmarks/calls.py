@@ -16,6 +16,7 @@ from tests.simulate import continuous
 from . import memory
 
 SIZES = (200, 20_000, 1_000_000)
+DESIGN = {"weights": "weight", "cluster": "cluster"}
 
 
 def drawn(plot):
@@ -43,11 +44,18 @@ def measure(call, argument):
 def column(rows, folder):
     formula, data = continuous(rows, seed=2)
     fit, seconds, peak = measure(lambda data: mh.fit(formula, data, seed=1), data)
+    survey = data.assign(weight=1 + data.index % 3, cluster=data.index // 5)
     results = {"fit": (seconds, peak)}
     methods = ["summary", "predict", "marginal_effects", "loo", "predictive_check", "calibration"]
     calls = {
         "fit_mle": lambda _: mh.fit_mle(formula, data),
         **{name: getattr(mh.Fit, name) for name in methods},
+        "average_predictions": lambda fit: fit.average_predictions({"x0": [0.2, 0.4]}),
+        "contrast": lambda fit: fit.contrast("x0", step=0.1),
+        "summarise": lambda fit: mh.summarise(fit.idata["posterior"]["b"]),
+        "fit(weights=, cluster=)": lambda _: mh.fit(formula, survey, **DESIGN, seed=1),
+        "cross_validate(folds=2)": lambda fit: fit.cross_validate(survey["cluster"], folds=2),
+        "write_table": lambda fit: mh.write_table(mh.table(fit), folder / "table.docx"),
         **{name: drawn(getattr(mh, name)) for name in mh.__all__ if name.startswith("plot_")},
         "save": lambda fit: fit.save(folder / "fit.nc"),
         "load": lambda _: mh.load(folder / "fit.nc"),

@@ -20,6 +20,7 @@ DRAWS, WARM_UP = 4000, 400  # over all chains
 MEMORY_CAP = 12  # GB
 WARM_UP_CAP = 300  # seconds, like the caps below
 OUR_CAP, BAYESM_CAP = 900, 20
+ENOUGH = 11
 CAPS = {
     "students": dict.fromkeys(BAMBI, 90),
     "anes96": dict.fromkeys(BAMBI, 90),
@@ -27,7 +28,7 @@ CAPS = {
     "nassCDS": {"nuts": 150},
     "flights": {"nuts": 150},
     "CPS1988": dict.fromkeys(BAMBI, 20) | {"nutpie": 600},  # to the end, to compare posteriors
-    "wide": dict.fromkeys(BAMBI, 240),
+    "wide": dict.fromkeys(BAMBI, None),  # until a lead of ENOUGH is certain
 }
 
 
@@ -162,6 +163,7 @@ def main(folder, only):
             cold = run(sys.executable, "cold", formula, source, OUR_CAP, MLOGIT_CACHE=str(folder))
             report("", cold, cold)
         for tool, cap in CAPS.get(name, {}).items():
+            cap = cap or round(ENOUGH * DRAWS / ours.rate)
             peer = run(
                 python if tool in BAMBI else sys.executable, tool, formula, source, cap, ours
             )
