@@ -99,6 +99,8 @@ def _block(
     ends = tables.ends(summary, (len(categories), len(names)))
     notes |= _method(fit, prob)
     notes |= {"Individuals used": f"{design.n_obs:,}", "Rows dropped": f"{design.n_dropped:,}"}
+    if design.sample.survey:
+        notes["Survey design"] = design.sample.survey.describe()
     return side_by_side.Block(
         [str(category) for category in wording.levels(design.outcome, categories)],
         side_by_side.rows_of(names, ends, write, Terms(design, wording), wording),

@@ -432,6 +432,8 @@ class MleFit(_Result):
         >>> round(mh.fit_mle("prog ~ ses + write", mh.load_students()).aic, 2)
         375.96
         """
+        if self.design.sample.survey:
+            raise MlogitError("AIC has no sound answer for a survey design. Compare plain fits.")
         return float(2 * self.mode.b.size - 2 * self.log_likelihood)
 
     def odds_ratios(self, prob: float = 0.95, pairwise: bool = False) -> pd.DataFrame:

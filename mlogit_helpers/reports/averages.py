@@ -68,10 +68,10 @@ def average(total: Total, model: Model, rows: pd.DataFrame, counts: np.ndarray) 
 def _follows(rough: np.ndarray, exact: np.ndarray, n_draws: int) -> bool:
     """Say whether, but for an offset, the errors that `rough` adds are under the Monte Carlo's.
 
-    That is at least 1 / sqrt(n_draws) posterior sds for a mean, and 0.7 times as much for an sd.
-    Noise in single draws mostly cancels: 4 times as much leaves the offset within 0.4 times.
+    That is about 1 / sqrt(n_draws) posterior sds for a mean, and 0.7 times as much for an sd.
+    Noise in single draws mostly cancels: twice as much leaves the offset within 0.2 times.
     """
     allowed = exact.std(axis=-1) / np.sqrt(n_draws)
     noise = (exact - rough).std(axis=-1)
     change_of_sd = np.abs(exact.std(axis=-1) - rough.std(axis=-1))
-    return not ((noise > 4 * allowed) | (change_of_sd > 0.7 * allowed)).any()
+    return not ((noise > 2 * allowed) | (change_of_sd > 0.5 * allowed)).any()

@@ -79,6 +79,8 @@ def for_paper(
         "Individuals used": f"{design.n_obs:,}",
         "Rows dropped": f"{design.n_dropped:,}",
     }
+    if design.sample.survey:
+        notes["Survey design"] = design.sample.survey.describe()
     cells = [*rows.values(), *([note] * len(others) for note in notes.values())]
     terms = pd.Index([*rows, *notes], name="term")
     return paper.PaperTable(tables.frame(cells, terms, others.rename(design.outcome)))

@@ -20,7 +20,7 @@ from .verdict import Diagnosis, diagnose
 
 SAMPLERS = ("auto", "nuts", "independence")
 MANY = 500  # individuals; with fewer, NUTS takes a tenth of a second and the pilot seldom passes
-CHEAP = 30_000  # distinct rows times categories, up to which thinning is quicker than a stand-in
+CHEAP = 30_000  # distinct rows times other categories, up to which thinning beats a stand-in
 FULL_LENGTH = 4000  # draws in all, from which poor mixing is blamed on the sampler
 ACCEPTANCES = (0.7, 0.95, 0.99, 0.999)  # for ever smaller steps
 RETRIES = 3

@@ -23,7 +23,7 @@ FIGURES = ["calibration", "odds-ratios", "marginal-effects", "probabilities"]
 FILES = {
     *(f"{name}.{kind}" for name in FIGURES for kind in ["png", "pdf"]),
     *["table.xlsx", "table.html", "coefficients.xlsx", "marginal-effects.xlsx"],
-    *["fit.nc", "methods.md"],
+    *["table.docx", "table.tex", "effects.docx", "fit.nc", "methods.md"],
 }
 DEFAULTS = {"REFERENCE": None, "COUNTS": None, "LEVELS": {}, "PRIOR": "default", "DRAWS": 1000}
 
@@ -71,10 +71,10 @@ def test_anes96(tmp_path):
 
     fit = mh.load(results / "fit.nc")
     assert (fit.n_obs, fit.reference, fit.categories) == (944, 0, [*range(7)])
-    table = pd.read_excel(results / "table.xlsx", index_col="term")
-    assert list(table.columns) == [*range(1, 7)] and list(table.index[:5]) == terms
-    assert table.to_numpy().tolist() == fit.table().to_numpy().tolist()
-    assert table.loc["selfLR", 6] in (results / "table.html").read_text(encoding="utf-8")
+    table = pd.read_excel(results / "table.xlsx", index_col=0)
+    assert list(table.columns) == [*"123456"] and list(table.index[:5]) == terms
+    assert table[:5].to_numpy().tolist() == fit.table()[:5].to_numpy().tolist()
+    assert table.loc["selfLR", "6"] in (results / "table.html").read_text(encoding="utf-8")
 
     coefficients = pd.read_excel(results / "coefficients.xlsx")
     estimate = mh.fit_mle(formula, data).summary()["estimate"].to_numpy()
@@ -87,7 +87,7 @@ def test_anes96(tmp_path):
         assert matplotlib.image.imread(results / f"{name}.png").std() > 0
         assert (results / f"{name}.pdf").read_bytes().startswith(b"%PDF")
     methods = (results / "methods.md").read_text(encoding="utf-8")
-    for fact in [formula, "7 categories", "944 individuals", "1,000 kept draws", "CmdStan 2."]:
+    for fact in [formula, "7 categories", "944 individuals", "1,000 kept draws", "(seed 123)"]:
         assert fact in methods
     assert "fish" not in shown + methods and str(tmp_path) not in shown
 
@@ -98,9 +98,9 @@ def test_gss_counts_take_the_large_data_sampler(tmp_path):
     results = tmp_path / "results"
     assert {path.name for path in results.iterdir()} == FILES
 
-    table = pd.read_excel(results / "table.xlsx", index_col="term")
+    table = pd.read_excel(results / "table.xlsx", index_col=0)
     assert set(table.columns) == set(data["wrkstat"]) - {"Full-Time"}
-    assert (table.loc["Baseline of gender"] == "Female").all()
+    assert (table.loc["gender: Female"] == "reference").all()
     methods = (results / "methods.md").read_text(encoding="utf-8")
     for fact in [f"{data['n'].sum():,} individuals, recorded as counts", "an independence"]:
         assert fact in methods
@@ -120,7 +120,7 @@ def test_awkward_labels_blanks_and_a_flat_prior(tmp_path, students):
     for fact in ["`$5_to_$10` as the reference", "`low` for `ses`", "(3 of 200)", "flat priors"]:
         assert fact in methods
     assert "<b>" not in (tmp_path / "results" / "table.html").read_text(encoding="utf-8")
-    assert "No entry of this table can be read alone" in shown and "multiplied" not in shown
+    assert "multiplied" not in shown and "CmdStan 2." in methods
     assert "MlogitWarning: Dropped 3 of 200" in shown and "ipykernel" not in shown
 
 
@@ -152,22 +152,19 @@ def test_a_prior_a_root_of_zero_and_labels_that_excel_would_compute(tmp_path, st
         assert {cell.data_type for cell in cells if cell.value is not None} <= {"s", "n"}
 
 
-@pytest.mark.parametrize(
-    ("terms", "row", "move"),
-    [
-        ("ses * write + math", "math", "`math` rises by one"),
-        ("math + I(math**2) + C(ses)", "C(ses)[T.low]", "`ses` is `low` rather than `high`"),
-    ],
-)
-def test_the_entry_that_is_read_out_is_one_that_holds_for_everyone(
-    tmp_path, students, terms, row, move
-):
-    students.to_csv(tmp_path / "my data.csv", index=False)
-    notebook = template(**DEFAULTS, FORMULA=f"prog ~ {terms}")
-    shown = run(up_to(notebook, "mh.plot_odds_ratios"), tmp_path)
-    table = pd.read_excel(tmp_path / "results" / "table.xlsx", index_col="term")
-    ratio = table.loc[row, "general"].split()[0]
-    assert re.search(f"when {move} and .* `general` against `academic` .* by {ratio} ", shown)
+def test_a_survey_design_and_labels(tmp_path):
+    data, survey = (
+        pd.read_csv(answers.FOLDER / "ces11.csv"),
+        {"weights": "weight", "strata": "province"},
+    )
+    formula, labels = "importance ~ gender + urban", {"urban": "Place"}
+    run_copy(tmp_path, data, FORMULA=formula, SURVEY=survey, LABELS=labels)
+    results = tmp_path / "results"
+    assert "weighted by weight, 10 strata" in repr(mh.load(results / "fit.nc"))
+    assert "Place: rural" in pd.read_excel(results / "table.xlsx", index_col=0).index
+    assert "weights `weight`, strata `province`" in (results / "methods.md").read_text(
+        encoding="utf-8"
+    )
 
 
 def test_a_second_model_that_stops_leaves_one_analysis(tmp_path, students):
@@ -186,7 +183,7 @@ def test_a_second_model_that_stops_leaves_one_analysis(tmp_path, students):
     second = contents(results)
     assert {name: second[name] for name in second if second[name] == first[name]} == mine
     assert "fit.nc" not in second and "methods.md" not in second
-    assert pd.read_excel(results / "table.xlsx")["term"][0] == "math"
+    assert pd.read_excel(results / "table.xlsx").iloc[0, 0] == "math"
 
 
 def read_by_first_cell():

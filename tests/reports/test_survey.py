@@ -85,6 +85,7 @@ def test_a_survey_fit_survives_saving(weighted, tmp_path):
     weighted.save(tmp_path / "fit.nc")
     loaded = mh.load(tmp_path / "fit.nc")
     assert repr(loaded) == repr(weighted)
+    assert mh.table(loaded).loc["Survey design"].str.startswith("weighted by weight").all()
     for name in ("summary", "average_predictions", "predictive_check"):
         assert getattr(loaded, name)().equals(getattr(weighted, name)())
 
@@ -138,7 +139,6 @@ def test_intervals_cover_the_truth_in_informative_clustered_samples(truth, strat
         covered.append(truth.between(table["lower"], table["upper"]))
         plain = mh.fit_mle("y ~ x", data).summary()
         naive.append(abs(plain["estimate"] - truth) < 1.96 * plain["se"])
-    print("coverage", np.mean(covered, axis=0), "ignoring the design", np.mean(naive, axis=0))
     error = np.sqrt(0.95 * 0.05 / samples)
     assert (np.mean(covered, axis=0) > 0.95 - ERRORS * error).all()
     assert abs(np.mean(covered) - 0.95) < 2 * error < 0.95 - np.mean(naive)
@@ -171,8 +171,8 @@ def test_a_dot_leaves_the_designs_columns_out(small):
     assert list(fit.design.patterns) == ["x", "g"]
 
 
-def test_what_has_no_sound_answer_is_refused(weighted):
-    for call in (weighted.loo, weighted.cross_validate):
+def test_what_has_no_sound_answer_is_refused(ces, weighted):
+    for call in (weighted.loo, weighted.cross_validate, lambda: mh.fit_mle(data=ces, **CES).aic):
         with pytest.raises(mh.MlogitError, match="no sound answer"):
             call()
     assert "log_likelihood" not in weighted.idata

@@ -133,7 +133,7 @@ def test_calibration_by_simulation(monkeypatch):
     monkeypatch.setattr(choice, "MANY", np.inf)  # no independence sampler
     rng = np.random.default_rng(0)
     data = pd.DataFrame({"x": rng.lognormal(size=500), "flag": np.arange(500) < 6})
-    x = np.c_[np.ones(500), data]
+    x = np.c_[np.ones(500), data.astype(float)]
     prior = mh.fit("y ~ x + flag", data.assign(y=np.arange(500) % 3), prior_only=True, seed=0)
     ranks, through_stand_in = [], 0
     for seed, truth in enumerate(coefficients(prior)[0]):
