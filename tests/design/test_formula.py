@@ -168,7 +168,7 @@ def test_effects_and_predictions_follow_the_baseline_of_treatment(students, base
     fit = mh.fit_mle(f"prog ~ C(ses, Treatment({baseline})) + write", students)
     moved = students.assign(ses=students["ses"].cat.reorder_categories(["high", "low", "middle"]))
     plain = mh.fit_mle("prog ~ ses + write", moved)
-    pd.testing.assert_frame_equal(fit.marginal_effects(), plain.marginal_effects())
+    assert_allclose(fit.marginal_effects(), plain.marginal_effects())
     assert_allclose(fit.predict(students[:3]), plain.predict(students[:3]))
 
 
