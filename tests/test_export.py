@@ -43,7 +43,7 @@ def test_the_packages_tables_keep_all_their_rows(tmp_path, students_fit, suffix)
 def test_latex_is_a_document_in_which_names_and_notes_span_a_model(tmp_path, students_fit):
     table = mh.table({"95% <b>": students_fit}, labels={"write": "(a--b) #1"}, effects=True)
     mh.write_table(table, tmp_path / "t.tex")
-    text = (tmp_path / "t.tex").read_text()
+    text = (tmp_path / "t.tex").read_text(encoding="utf-8")
     assert text.startswith(r"\documentclass") and text.endswith("\\end{document}\n")
     assert r" & \multicolumn{3}{c}{95\% \textless{}b\textgreater{}} \\" in text
     assert r"Individuals used & \multicolumn{3}{c}{200} \\" in text
@@ -53,7 +53,7 @@ def test_latex_is_a_document_in_which_names_and_notes_span_a_model(tmp_path, stu
 def test_only_a_long_table_runs_over_pages(tmp_path, students_fit):
     for table, kind in [(students_fit.summary(), "tabular"), (students_fit.predict(), "longtable")]:
         mh.write_table(table, tmp_path / "t.tex")
-        assert rf"\begin{{{kind}}}" in (tmp_path / "t.tex").read_text()
+        assert rf"\begin{{{kind}}}" in (tmp_path / "t.tex").read_text(encoding="utf-8")
 
 
 def test_latex_says_what_another_script_needs(tmp_path):

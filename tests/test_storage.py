@@ -105,6 +105,8 @@ def test_version_1_files_give_the_tables_that_they_gave_when_saved(name, method)
     expected = pd.read_csv(FORMAT_1 / f"{name}_{method}.csv", index_col=labels)
     if method == "predict":
         table = table[: len(expected)]
+    if (name, method) == ("counted", "marginal_effects"):  # spelled as in the summary
+        expected = expected.rename({"gender[T.male]": "C(gender)[T.male]"})
     if (name, method) == ("flag", "marginal_effects"):
         table = table.drop("private", level="term")
     assert table.index.tolist() == expected.index.tolist()

@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from ..design.build import Design
 from ..model.fitted import Model
@@ -18,6 +19,7 @@ from .subgroups import Subgroups
 
 ROWS = 30_000  # in the first sample; it is rarely too few, and takes about a second
 CHECKED_DRAWS = 100
+MIDDLES = (0.05, 0.3, 0.5, 0.7, 0.95)  # where the width of each fifth of the draws is measured
 
 type Total = Callable[[Model, pd.DataFrame, np.ndarray], np.ndarray]
 
@@ -59,19 +61,29 @@ def average(total: Total, model: Model, rows: pd.DataFrame, counts: np.ndarray) 
     while 2 * size <= len(rows):
         kept, chance = choose(share, size, rng)
         rough = total(model, rows.iloc[kept], share[kept] / chance)
-        if _follows(rough[..., checked], exact, model.n_draws):
-            return rough + (exact - rough[..., checked]).mean(axis=-1, keepdims=True)
+        rough += (exact - rough[..., checked]).mean(axis=-1, keepdims=True)
+        if _follows(rough, rough[..., checked], exact):
+            return rough
         size *= 4
     return total(model, rows, share)
 
 
-def _follows(rough: np.ndarray, exact: np.ndarray, n_draws: int) -> bool:
-    """Say whether, but for an offset, the errors that `rough` adds are under the Monte Carlo's.
+def _follows(rough: np.ndarray, checked: np.ndarray, exact: np.ndarray) -> bool:
+    """Say whether the errors in `rough`, seen at its checked draws, are under the Monte Carlo's.
 
-    That is about 1 / sqrt(n_draws) posterior sds for a mean, and 0.7 times as much for an sd.
-    Noise in single draws mostly cancels: twice as much leaves the offset within 0.2 times.
+    That is 0.7 / sqrt(draws) of the sd for an sd, and at least 1 / sqrt(draws) of it for a mean
+    or a quantile. Errors in single draws mostly cancel, so they may be twice that. A skewed
+    quantity is narrower at one end, so each fifth of its range is held to the width there.
     """
-    allowed = exact.std(axis=-1) / np.sqrt(n_draws)
-    noise = (exact - rough).std(axis=-1)
-    change_of_sd = np.abs(exact.std(axis=-1) - rough.std(axis=-1))
-    return not ((noise > 2 * allowed) | (change_of_sd > 0.5 * allowed)).any()
+    allowed = 1 / np.sqrt(rough.shape[-1])
+    sd = exact.std(axis=-1)
+    if (np.abs(checked.std(axis=-1) - sd) > 0.5 * allowed * sd).any():
+        return False
+    in_order = np.take_along_axis(checked - exact, exact.argsort(axis=-1), axis=-1)
+    for errors, middle in zip(np.split(in_order, 5, axis=-1), MIDDLES, strict=True):
+        probs = np.array([middle - 0.04, middle + 0.04])
+        below, above = np.quantile(rough, probs, axis=-1)
+        width = (above - below) / np.ptp(ndtri(probs))  # the sd of a normal that is as wide here
+        if (np.sqrt(np.mean(errors**2, axis=-1)) > 2 * allowed * width).any():
+            return False
+    return True

@@ -36,11 +36,21 @@ def test_the_added_error_is_below_the_monte_carlo_error(fit, exact, monkeypatch,
     monkeypatch.setattr(averages, "ROWS", first_size)
     monkeypatch.setattr(effects, "_effects", recorded)
     thinned = fit.marginal_effect_draws()
-    assert sizes == [16_000] or sizes[:2] == [20, 80]  # too small a sample is found out
+    assert sizes[0] == first_size and sizes[-1] > 320  # too small a sample is found out
 
     values, errors = answers.statistics(exact)
     assert (np.abs(answers.statistics(thinned)[0] - values) < errors).all()
     assert_allclose(thinned.sum("category"), 0, atol=1e-12)
+
+
+def test_a_sample_of_rows_is_enough_on_tidy_data(monkeypatch):
+    fit = mh.fit(*continuous(20_000, 2, 3), seed=1)
+    exact = fit.average_prediction_draws({"x0": [0.2, 0.4]})
+    monkeypatch.setattr(averages, "ROWS", 4000)
+    thinned = fit.average_prediction_draws({"x0": [0.2, 0.4]})
+    values, errors = answers.statistics(exact)
+    added = np.abs(answers.statistics(thinned)[0] - values)
+    assert (added < errors).all() and (added > 1e-12).any()
 
 
 def test_a_maximum_likelihood_fit_uses_every_row(monkeypatch):

@@ -71,7 +71,8 @@ def test_an_influential_individual_is_reported(students):
 
 
 def test_arviz_finds_a_prior_that_fights_the_data(students, students_fit):
-    narrow = mh.fit("prog ~ ses + write", students, prior=0.1, seed=1)
+    with pytest.warns(mh.MlogitWarning, match="Prior conflict"):
+        narrow = mh.fit("prog ~ ses + write", students, prior=0.1, seed=1)
     assert az.psense_summary(students_fit.idata)["prior"].max() < 0.05
     assert az.psense_summary(narrow.idata)["prior"].max() > 0.05
 
