@@ -109,9 +109,10 @@ def fit(
     nearly_flat = nearly_flat_mode(posterior)
     separated = separation.check(design, posterior, nearly_flat)
     mode = find_mode(posterior, nearly_flat.b)
-    conflicting = conflict.check(design, scales, posterior.prior, mode, nearly_flat)
+    adjusted = survey.adjust_mode(design, posterior, mode, separated is not None)
+    conflicting = conflict.check(design, scales, posterior.prior, mode, adjusted, nearly_flat)
     result = choice.from_posterior(request, mode, nearly_flat, sampler, separated is not None)
-    result = survey.adjust_draws(design, posterior, mode, result)
+    result = survey.adjust_draws(design, result, mode, adjusted)
     return Fit(design, position, chosen, scales, result, separated, conflicting)
 
 
@@ -141,7 +142,8 @@ def fit_mle(
     separation.check(design, posterior, nearly_flat)
     mode = find_mode(posterior, nearly_flat.b)
     log_likelihood = posterior.log_likelihood(mode.b[..., None]).item()
-    return MleFit(design, position, survey.adjust_mode(design, posterior, mode), log_likelihood)
+    adjusted = survey.adjust_mode(design, posterior, mode, separated=False)
+    return MleFit(design, position, adjusted, log_likelihood)
 
 
 def load(path: str | os.PathLike) -> Fit:

@@ -104,7 +104,7 @@ class _Result:
             individual's own. This is Stata's ``margins, at()``.
         by : str, Series or list, optional
             Columns whose groups are each averaged over by themselves. A number with more than
-            ten values is cut at its quartiles.
+            ten values is cut at its unweighted quartiles.
 
         Returns
         -------
@@ -342,7 +342,8 @@ class Fit(_Result):
         ----------
         by : str or Series, optional
             A column whose groups are held out whole, such as the person in repeated measures.
-            ``elpd_i`` and the standard error are then over groups. By default, single rows.
+            ``elpd_i`` and the standard error are then over groups. By default, the fit's
+            clusters if it has any, and otherwise single rows.
         folds : int
             The number of refits, or of groups if that is less. They keep the fit's prior and knots.
 

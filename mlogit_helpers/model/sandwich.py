@@ -2,13 +2,14 @@
 
 A weighted or clustered likelihood has the right centre and the wrong width. The right one follows
 from how much the clusters' gradients vary within their strata. Draws are rescaled to it as in
-Williams and Savitsky (arXiv 1807.11796). All of this is in whitened coordinates, where the
-likelihood's own covariance is the identity.
+Williams and Savitsky (arXiv 1807.11796), except that the prior is then weighed afresh against the
+wider likelihood. All of this is in whitened coordinates, where the two curvatures add up to 1.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import chdtri
 
 from .blocks import BLOCK, slices
 from .mode import Mode
@@ -16,6 +17,7 @@ from .posterior import Posterior
 from .prior import normal
 from .softmax import probabilities
 
+LEAST_DESIGN_EFFECT = 0.05  # a smaller one is taken for a direction that the clusters miss
 FEW = 30  # degrees of freedom, below which one cluster's hold on the estimate must be allowed for
 
 
@@ -25,32 +27,49 @@ class Clusters:
 
     pattern: np.ndarray
     category: np.ndarray
-    weight: np.ndarray
+    count: np.ndarray
+    weight: np.ndarray  # of each of those individuals
     cluster: np.ndarray
     stratum: np.ndarray  # of each cluster
     df: int
 
 
-def stretch(posterior: Posterior, mode: Mode, clusters: Clusters) -> np.ndarray:
-    """Give the symmetric matrix that takes whitened draws to the design's covariance."""
-    _, prior_curvature = posterior.prior.derivatives(mode.b)
-    prior_share = mode.root.T @ (prior_curvature - posterior.prior.relaxation(mode.b)) @ mode.root
+def adjusted(posterior: Posterior, mode: Mode, clusters: Clusters, separated: bool) -> Mode:
+    """Give the centre and width that the posterior has once its likelihood is corrected."""
+    everyone = np.arange(len(clusters.stratum))
+    gradient, curvature = _derivatives(posterior, mode, clusters, everyone)
     spread = _by_jackknife if clusters.df < FEW else _by_linearisation
-    variances, axes = np.linalg.eigh(spread(posterior, mode, clusters))
-    # Fewer clusters than coefficients say nothing about some directions. Those keep the model's
-    # own variance, and the prior's share is added to the others.
-    seen = axes[:, variances > 1e-9 * max(1, variances[-1])]
-    projection = seen @ seen.T
-    covariance = (axes * variances) @ axes.T + projection @ prior_share @ projection
-    variances, axes = np.linalg.eigh(covariance + np.eye(len(axes)) - projection)
-    return (axes * np.sqrt(variances.clip(0))) @ axes.T
+    variance = spread(posterior, mode, clusters)
+
+    # Clusters say nothing of a direction that only one of them informs, or that is separated, and
+    # its variance then comes out near zero. It gets that of independent rows with these weights.
+    _, independent = _derivatives(posterior, mode, clusters, everyone, power=2)
+    scale = _power(independent, -0.5)
+    design_effects, axes = np.linalg.eigh(scale @ variance @ scale)
+    design_effects[design_effects < (1 if separated else LEAST_DESIGN_EFFECT)] = 1
+    inverse = scale @ (axes / design_effects) @ axes.T @ scale
+
+    identity = np.eye(len(curvature))
+    precision = curvature @ inverse @ curvature + identity - curvature  # the rest is the prior's
+    shift = np.linalg.solve(precision, (curvature @ inverse - identity) @ gradient)
+    return Mode(mode.unwhiten(shift[:, None])[..., 0], mode.root @ _power(precision, -0.5))
 
 
-def rescale(b: np.ndarray, mode: Mode, matrix: np.ndarray, df: int, seed: int) -> np.ndarray:
-    """Stretch draws around the mode. The variance is only estimated, so they become a Student t."""
+def _power(matrix: np.ndarray, exponent: float) -> np.ndarray:
+    values, axes = np.linalg.eigh(matrix)
+    return (axes * values.clip(1e-12) ** exponent) @ axes.T
+
+
+def rescale(b: np.ndarray, mode: Mode, to: Mode, df: int) -> np.ndarray:
+    """Move draws to another centre and width, which is only estimated: they become a Student t.
+
+    Each draw's chi-squared comes from a distant draw, and not from fresh random numbers, which
+    would make chains look better mixed than they are.
+    """
     z = np.linalg.solve(mode.root, (b - mode.b[..., None]).reshape(mode.b.size, -1))
-    error_of_variance = np.random.default_rng([seed, 3]).chisquare(df, z.shape[1]) / df
-    return mode.unwhiten(matrix @ z / np.sqrt(error_of_variance))
+    distant = np.roll((z**2).sum(axis=0), z.shape[1] // 2)
+    uniform = (distant.argsort().argsort() + 0.5) / len(distant)
+    return to.unwhiten(z / np.sqrt(chdtri(df, uniform) / df))
 
 
 def _gradients(
@@ -60,7 +79,7 @@ def _gradients(
     x = posterior.x[clusters.pattern[rows]]
     residuals = -probabilities(x, mode.b[..., None])[..., 0].T
     residuals[np.arange(len(x)), clusters.category[rows]] += 1
-    weighted = clusters.weight[rows, None] * residuals[:, 1:]
+    weighted = (clusters.count[rows] * clusters.weight[rows])[:, None] * residuals[:, 1:]
     return (weighted[:, :, None] * x[:, None]).reshape(len(x), mode.b.size)
 
 
@@ -101,11 +120,15 @@ def _by_jackknife(posterior: Posterior, mode: Mode, clusters: Clusters) -> np.nd
 
 
 def _derivatives(
-    posterior: Posterior, mode: Mode, clusters: Clusters, chosen: np.ndarray
+    posterior: Posterior, mode: Mode, clusters: Clusters, chosen: np.ndarray, power: int = 1
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Give the gradient and curvature of some clusters' log likelihood, whitened."""
+    """Give the gradient and curvature of some clusters' log likelihood, whitened.
+
+    The weights are raised to `power`.
+    """
     rows = np.flatnonzero(np.isin(clusters.cluster, chosen))
-    y = np.eye(posterior.y.shape[1])[clusters.category[rows]] * clusters.weight[rows, None]
+    weight = clusters.count[rows] * clusters.weight[rows] ** power
+    y = np.eye(posterior.y.shape[1])[clusters.category[rows]] * weight[:, None]
     part = Posterior(posterior.x[clusters.pattern[rows]], y, normal(np.inf, posterior.shape))
     gradient, curvature = part.derivatives(mode.b)
     return gradient @ mode.root, mode.root.T @ curvature @ mode.root

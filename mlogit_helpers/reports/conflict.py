@@ -10,14 +10,19 @@ from .prior import part_names
 
 
 def check(
-    design: Design, scales: Scales, prior: PriorDensity, mode: Mode, nearly_flat: Mode
+    design: Design,
+    scales: Scales,
+    prior: PriorDensity,
+    mode: Mode,
+    adjusted: Mode,
+    nearly_flat: Mode,
 ) -> str | None:
-    """Warn of a conflict and describe it, if there is one."""
+    """Warn of a conflict and describe it, if there is one. `adjusted` allows for a survey."""
     if prior.is_flat:
         return None
-    if parts := surprised(prior, mode):
+    if parts := surprised(prior, adjusted):
         remedy = "Widen it, use the default, or report the results under both."
-    elif parts := overruling(prior, mode, nearly_flat):
+    elif adjusted is mode and (parts := overruling(prior, mode, nearly_flat)):
         remedy = "Look for a wild value, such as a code for missing, and compare with fit_mle."
     else:
         return None

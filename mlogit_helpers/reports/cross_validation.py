@@ -44,6 +44,9 @@ def cross_validate(
     import xarray as xr
     from arviz_stats.utils import ELPDData
 
+    survey = design.sample.survey
+    if by is None and survey and "cluster" in survey.columns:
+        by = pd.Series(survey.cluster, design.rows.index)
     unit, labels = units_of(design, by)
     check_whole("folds", folds, 2, 10**6)
     if len(labels) < 2:
@@ -67,6 +70,8 @@ def cross_validate(
     elpd = np.bincount(unit, scores)
     axis = "individual" if by is None else "group"
     coords = {"row": (axis, labels)} if by is None else {axis: labels}
+    if survey:  # its draws were rescaled, unlike those of the refits
+        model, _ = _refit(request, design.y)
     in_sample = _log_scores(model, design, pattern, category)
     return ELPDData(
         kind="loo_kfold",

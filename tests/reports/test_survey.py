@@ -103,10 +103,39 @@ def test_rows_of_weight_zero_or_with_blanks_still_count_as_drawn(ces):
 def test_fewer_clusters_than_coefficients_leave_no_coefficient_too_certain(students):
     data = students.assign(school=students.index % 3)
     formula = "prog ~ ses + write + C(school)"
-    robust, plain = (mh.fit(formula, data, cluster=c, seed=1) for c in ("school", None))
+    with pytest.warns(mh.MlogitWarning, match="2 degrees of freedom"):
+        robust, plain = (mh.fit(formula, data, cluster=c, seed=1) for c in ("school", None))
     assert np.linalg.matrix_rank(coefficients(robust).reshape(4000, -1)) == 12
     width = [fit.summary().eval("upper - lower") for fit in (robust, plain)]
     assert (width[0] > width[1]).all()
+
+
+@pytest.mark.filterwarnings("ignore:Separation")
+@pytest.mark.parametrize("members", [4, 25], ids=["an empty cell", "a level in one cluster"])
+def test_what_the_clusters_cannot_measure_keeps_the_models_width(members):
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"y": rng.random(1000) < 0.3, "school": np.arange(1000) // 25})
+    data["flag"] = data.index < members
+    data.loc[:3, "y"] = False
+    robust, plain = (
+        mh.fit("y ~ flag", data, cluster=c, seed=1).summary() for c in ("school", None)
+    )
+    assert robust["sd"].iloc[1] == pytest.approx(plain["sd"].iloc[1], rel=0.15)
+
+
+def test_a_prior_is_weighed_against_the_designs_error_and_not_the_naive_one():
+    people = pd.DataFrame({"x": np.arange(300) % 2, "person": range(300)})
+    people["y"] = np.random.default_rng(0).random(300) < 0.5
+    data = people.loc[people.index.repeat(9)]
+    estimate, se = mh.fit_mle("y ~ x", data, cluster="person").summary().iloc[1, :2]
+    mean, sd = estimate + 2.2 * se, se / 3  # far outside the naive error, which is se / 3
+    prior = mh.Prior(coefficients={(True, "x"): (mean, sd)})
+    fit = mh.fit("y ~ x", data, cluster="person", prior=prior, seed=1)
+    found = fit.summary().iloc[1]
+    assert found["mean"] == pytest.approx(0.9 * mean + 0.1 * estimate, abs=ERRORS * found["mcse"])
+    assert found["sd"] == pytest.approx(np.sqrt(0.9) * sd, rel=0.06)
+    assert fit.conflict is None
+    assert fit.cross_validate(folds=2).n_data_points == 300
 
 
 def informative_sample(rng, strata, clusters, size):
@@ -166,7 +195,7 @@ def test_a_faulty_design_is_named(small, changes, options, message):
 
 def test_a_dot_leaves_the_designs_columns_out(small):
     fit = mh.fit_mle(
-        "y ~ .", small.assign(w=range(1, 13), c=[1, 2, 3] * 4), weights="w", cluster="c"
+        "y ~ .", small.assign(w=range(1, 13), c=[1, 2, 3, 4] * 3), weights="w", cluster="c"
     )
     assert list(fit.design.patterns) == ["x", "g"]
 
