@@ -18,15 +18,10 @@ from mlogit_helpers.design import build
 from . import answers
 
 FORMAT_1 = answers.FOLDER / "format_1"
-FORMAT_1_FITS = [
-    "counted",
-    "flag",
-    "flat_counts",
-    "interaction",
-    "no_intercept",
-    "odd_labels",
-    "prior_only",
-    "splines",
+FIXTURES = [  # fits that were saved with their tables
+    f"{path.parent.name}/{path.name.removesuffix('_summary.csv')}"
+    for path in sorted(answers.FOLDER.glob("format_*/*_summary.csv"))
+    if not path.name.endswith("_prior_summary.csv")
 ]
 
 
@@ -97,26 +92,26 @@ def test_a_version_1_file_opens_whole():
     assert fit.idata["warmup_posterior"].sizes["draw"] == 100
 
 
-@pytest.mark.parametrize("name", FORMAT_1_FITS)
+@pytest.mark.parametrize("name", FIXTURES)
 @pytest.mark.parametrize("method", ["summary", "prior_summary", "predict", "marginal_effects"])
-def test_version_1_files_give_the_tables_that_they_gave_when_saved(name, method):
-    table = pd.DataFrame(getattr(mh.load(FORMAT_1 / f"{name}.nc"), method)())
+def test_saved_files_give_the_tables_that_they_gave_when_saved(name, method):
+    table = pd.DataFrame(getattr(mh.load(answers.FOLDER / f"{name}.nc"), method)())
     labels = [*range(table.index.nlevels)]
-    expected = pd.read_csv(FORMAT_1 / f"{name}_{method}.csv", index_col=labels)
+    expected = pd.read_csv(answers.FOLDER / f"{name}_{method}.csv", index_col=labels)
     if method == "predict":
         table = table[: len(expected)]
-    if (name, method) == ("counted", "marginal_effects"):  # spelled as in the summary
+    if (name, method) == ("format_1/counted", "marginal_effects"):  # spelled as in the summary
         expected = expected.rename({"gender[T.male]": "C(gender)[T.male]"})
-    if (name, method) == ("flag", "marginal_effects"):
+    if (name, method) == ("format_1/flag", "marginal_effects"):
         table = table.drop("private", level="term")
     assert table.index.tolist() == expected.index.tolist()
     assert_allclose(table, expected, rtol=1e-7, atol=1e-12)
 
 
-@pytest.mark.parametrize("name", sorted(set(FORMAT_1_FITS) - {"prior_only"}))
-def test_version_1_files_keep_their_prior(name):
-    log_prior = mh.load(FORMAT_1 / f"{name}.nc").idata["log_prior"]["b"].values.ravel()
-    expected = pd.read_csv(FORMAT_1 / f"{name}_log_prior.csv")["log_prior"]
+@pytest.mark.parametrize("name", sorted(set(FIXTURES) - {"format_1/prior_only"}))
+def test_saved_files_keep_their_prior(name):
+    log_prior = mh.load(answers.FOLDER / f"{name}.nc").idata["log_prior"]["b"].values.ravel()
+    expected = pd.read_csv(answers.FOLDER / f"{name}_log_prior.csv")["log_prior"]
     assert_allclose(log_prior[: len(expected)], expected, rtol=1e-7)
 
 
