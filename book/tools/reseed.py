@@ -26,6 +26,8 @@ def use(run, jolt):
         return replace(result, draws=replace(result.draws, b=b))
 
     def sample(self, *args, seed=None, **kwargs):
+        if self.name == "working":  # inside mh.fit, which has its own seed and jolt above
+            return SAMPLE(self, *args, seed=seed, **kwargs)
         result = SAMPLE(self, *args, seed=other(seed), **kwargs)
         if jolt:
             own = np.array([not name.endswith("__") for name in result.column_names])

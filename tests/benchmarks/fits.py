@@ -24,9 +24,9 @@ ENOUGH = 11
 CAPS = {
     "students": dict.fromkeys(BAMBI, 90),
     "anes96": dict.fromkeys(BAMBI, 90),
-    "MplsStops": {"nuts": 150},
-    "nassCDS": {"nuts": 150},
-    "flights": {"nuts": 150},
+    "MplsStops": {"nuts": 120},
+    "nassCDS": {"nuts": 120},
+    "flights": {"nuts": 120},
     "CPS1988": dict.fromkeys(BAMBI, 20) | {"nutpie": 600},  # to the end, to compare posteriors
     "wide": dict.fromkeys(BAMBI, None),  # until a lead of ENOUGH is certain
 }
