@@ -3,6 +3,7 @@
 import os
 import secrets
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 
 import pandas as pd
 
@@ -108,11 +109,13 @@ def fit(
 
     nearly_flat = nearly_flat_mode(posterior)
     separated = separation.check(design, posterior, nearly_flat)
+    correction = survey.Correction.of(design, posterior, nearly_flat, separated is not None)
+    posterior = correction.before(posterior)
     mode = find_mode(posterior, nearly_flat.b)
-    adjusted = survey.adjust_mode(design, posterior, mode, separated is not None)
-    conflicting = conflict.check(design, scales, posterior.prior, mode, adjusted, nearly_flat)
+    conflicting = conflict.check(design, scales, posterior.prior, mode, nearly_flat)
+    request = replace(request, posterior=posterior)
     result = choice.from_posterior(request, mode, nearly_flat, sampler, separated is not None)
-    result = survey.adjust_draws(design, result, mode, adjusted)
+    result = correction.after(result, posterior, mode)
     return Fit(design, position, chosen, scales, result, separated, conflicting)
 
 
@@ -142,8 +145,8 @@ def fit_mle(
     separation.check(design, posterior, nearly_flat)
     mode = find_mode(posterior, nearly_flat.b)
     log_likelihood = posterior.log_likelihood(mode.b[..., None]).item()
-    adjusted = survey.adjust_mode(design, posterior, mode, separated=False)
-    return MleFit(design, position, adjusted, log_likelihood)
+    correction = survey.Correction.of(design, posterior, mode, separated=False)
+    return MleFit(design, position, correction.widened(mode), log_likelihood)
 
 
 def load(path: str | os.PathLike) -> Fit:

@@ -343,7 +343,7 @@ class Fit(_Result):
         by : str or Series, optional
             A column whose groups are held out whole, such as the person in repeated measures.
             ``elpd_i`` and the standard error are then over groups. By default, the fit's
-            clusters if it has any, and otherwise single rows.
+            clusters (numbered in sorted order) if it has any, and otherwise single rows.
         folds : int
             The number of refits, or of groups if that is less. They keep the fit's prior and knots.
 

@@ -64,7 +64,7 @@ def read_survey(
     units = pd.DataFrame({"strata": 0, "cluster": np.arange(len(data))})
     for role in columns.keys() & {"strata", "cluster"}:
         _refuse_blanks(table[columns[role]].iloc[used], role)
-        units[role] = pd.factorize(table[columns[role]])[0]  # -1 is a blank
+        units[role] = pd.factorize(table[columns[role]], sort=True)[0]  # -1 is a blank
     known = np.flatnonzero((units >= 0).all(axis=1))
     clusters, cluster = merge(units.iloc[known])  # so their numbers may restart in each stratum
     stratum = np.unique(clusters["strata"], return_inverse=True)[1]

@@ -1,20 +1,21 @@
 """The covariance of the coefficients over repeated samples, drawn as a survey was drawn.
 
 A weighted or clustered likelihood has the right centre and the wrong width. The right one follows
-from how much the clusters' gradients vary within their strata. Draws are rescaled to it as in
-Williams and Savitsky (arXiv 1807.11796), except that the prior is then weighed afresh against the
-wider likelihood. All of this is in whitened coordinates, where the two curvatures add up to 1.
+from how much the clusters' gradients vary within their strata, and draws are stretched to it, as
+in Williams and Savitsky (arXiv 1807.11796). The prior must not be stretched with them, so it is
+squeezed by as much before sampling.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 from scipy.special import chdtri
 
 from .blocks import BLOCK, slices
 from .mode import Mode
 from .posterior import Posterior
-from .prior import normal
+from .prior import PriorDensity, normal
 from .softmax import probabilities
 
 LEAST_DESIGN_EFFECT = 0.05  # a smaller one is taken for a direction that the clusters miss
@@ -34,25 +35,48 @@ class Clusters:
     df: int
 
 
-def adjusted(posterior: Posterior, mode: Mode, clusters: Clusters, separated: bool) -> Mode:
-    """Give the centre and width that the posterior has once its likelihood is corrected."""
+@dataclass(frozen=True, eq=False)
+class Stretch:
+    """The linear map that gives the likelihood its right width, around its centre."""
+
+    centre: np.ndarray
+    matrix: np.ndarray
+
+    def squeezed(self, prior: PriorDensity) -> PriorDensity:
+        """Give the prior that becomes this one when it is stretched."""
+        root, centre = prior.root @ self.matrix, self.centre.ravel()
+        moved = prior.centre - prior.root @ centre + root @ centre
+        return replace(prior, root=sparse.csr_array(root), centre=moved)
+
+    def apply(self, b: np.ndarray) -> np.ndarray:
+        steps = (b - self.centre[..., None]).reshape(self.centre.size, -1)
+        return self.centre[..., None] + (self.matrix @ steps).reshape(b.shape)
+
+
+def stretch(posterior: Posterior, mode: Mode, clusters: Clusters, separated: bool) -> Stretch:
+    """Measure the design's covariance at a mode: the likelihood's own, if it has one."""
     everyone = np.arange(len(clusters.stratum))
-    gradient, curvature = _derivatives(posterior, mode, clusters, everyone)
     spread = _by_jackknife if clusters.df < FEW else _by_linearisation
     variance = spread(posterior, mode, clusters)
 
     # Clusters say nothing of a direction that only one of them informs, or that is separated, and
     # its variance then comes out near zero. It gets that of independent rows with these weights.
     _, independent = _derivatives(posterior, mode, clusters, everyone, power=2)
-    scale = _power(independent, -0.5)
-    design_effects, axes = np.linalg.eigh(scale @ variance @ scale)
+    design_effects, axes = np.linalg.eigh(_relative(variance, independent))
     design_effects[design_effects < (1 if separated else LEAST_DESIGN_EFFECT)] = 1
-    inverse = scale @ (axes / design_effects) @ axes.T @ scale
+    axes = _power(independent, 0.5) @ axes
+    variance = (axes * design_effects) @ axes.T
 
-    identity = np.eye(len(curvature))
-    precision = curvature @ inverse @ curvature + identity - curvature  # the rest is the prior's
-    shift = np.linalg.solve(precision, (curvature @ inverse - identity) @ gradient)
-    return Mode(mode.unwhiten(shift[:, None])[..., 0], mode.root @ _power(precision, -0.5))
+    _, curvature = _derivatives(posterior, mode, clusters, everyone)
+    there, back = _power(curvature, 0.5), _power(curvature, -0.5)
+    whitened = back @ _power(_relative(variance, curvature), 0.5) @ there
+    return Stretch(mode.b, mode.root @ whitened @ np.linalg.inv(mode.root))
+
+
+def _relative(matrix: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Express a covariance in the units in which the other is the identity."""
+    scale = _power(other, -0.5)
+    return scale @ matrix @ scale
 
 
 def _power(matrix: np.ndarray, exponent: float) -> np.ndarray:
@@ -60,8 +84,8 @@ def _power(matrix: np.ndarray, exponent: float) -> np.ndarray:
     return (axes * values.clip(1e-12) ** exponent) @ axes.T
 
 
-def rescale(b: np.ndarray, mode: Mode, to: Mode, df: int) -> np.ndarray:
-    """Move draws to another centre and width, which is only estimated: they become a Student t.
+def as_student_t(b: np.ndarray, prior: PriorDensity, mode: Mode, df: int) -> np.ndarray:
+    """Allow for the design's variance being estimated, as far as the data decide the draws.
 
     Each draw's chi-squared comes from a distant draw, and not from fresh random numbers, which
     would make chains look better mixed than they are.
@@ -69,7 +93,9 @@ def rescale(b: np.ndarray, mode: Mode, to: Mode, df: int) -> np.ndarray:
     z = np.linalg.solve(mode.root, (b - mode.b[..., None]).reshape(mode.b.size, -1))
     distant = np.roll((z**2).sum(axis=0), z.shape[1] // 2)
     uniform = (distant.argsort().argsort() + 0.5) / len(distant)
-    return to.unwhiten(z / np.sqrt(chdtri(df, uniform) / df))
+    prior_share = mode.root.T @ prior.derivatives(mode.b)[1] @ mode.root
+    data_share = _power(np.eye(len(z)) - prior_share, 1)  # which clips it at zero
+    return mode.unwhiten(z + data_share @ z * (np.sqrt(df / chdtri(df, uniform)) - 1))
 
 
 def _gradients(

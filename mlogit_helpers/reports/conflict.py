@@ -14,15 +14,14 @@ def check(
     scales: Scales,
     prior: PriorDensity,
     mode: Mode,
-    adjusted: Mode,
     nearly_flat: Mode,
 ) -> str | None:
-    """Warn of a conflict and describe it, if there is one. `adjusted` allows for a survey."""
+    """Warn of a conflict and describe it, if there is one."""
     if prior.is_flat:
         return None
-    if parts := surprised(prior, adjusted):
+    if parts := surprised(prior, mode):
         remedy = "Widen it, use the default, or report the results under both."
-    elif adjusted is mode and (parts := overruling(prior, mode, nearly_flat)):
+    elif parts := overruling(prior, mode, nearly_flat):
         remedy = "Look for a wild value, such as a code for missing, and compare with fit_mle."
     else:
         return None

@@ -9,7 +9,7 @@ import mlogit_helpers as mh
 
 from .. import answers
 from ..answers import ERRORS, coefficients
-from ..simulate import outcomes
+from ..simulate import outcomes, untidy
 
 CES = {"formula": "importance ~ gender + urban", "weights": "weight", "strata": "province"}
 
@@ -136,6 +136,43 @@ def test_a_prior_is_weighed_against_the_designs_error_and_not_the_naive_one():
     assert found["sd"] == pytest.approx(np.sqrt(0.9) * sd, rel=0.06)
     assert fit.conflict is None
     assert fit.cross_validate(folds=2).n_data_points == 300
+
+
+def test_one_flagged_school_among_few_keeps_the_models_width():
+    data = pd.DataFrame({"school": np.arange(500) // 25})
+    data["y"] = np.random.default_rng(0).random(500) < 0.3
+    data.loc[:24, "y"], data["flag"] = np.arange(25) < 9, data["school"] == 0
+    robust, plain = (
+        mh.fit("y ~ flag", data, cluster=c, seed=1).summary() for c in ("school", None)
+    )
+    assert robust["sd"].iloc[1] > 0.9 * plain["sd"].iloc[1]
+
+
+def test_copies_within_clusters_give_the_posterior_of_the_originals():
+    """Far in the prior's tail, where a normal approximation to it would fail."""
+    formula, data, _ = untidy("before and after", seed=0)
+    copies = data.loc[data.index.repeat(9)].reset_index(names="person")
+    robust = mh.fit(formula, copies, cluster="person", seed=1).summary()
+    plain = mh.fit(formula, data, seed=1).summary()
+    assert (abs(robust["mean"] - plain["mean"]) < 0.3 * plain["sd"]).all()
+    assert_allclose(robust["sd"], plain["sd"], rtol=0.2)  # a sandwich has its own sampling error
+
+
+def test_a_level_with_tiny_weights_is_not_shrunk_as_if_it_had_few_rows():
+    flag = np.arange(1000) < 200
+    y = np.where(flag, np.arange(1000) % 10 > 0, np.arange(1000) % 2 > 0)
+    data = pd.DataFrame({"y": y, "flag": flag, "w": np.where(flag, 0.005, 1)})
+    ours = mh.fit("y ~ flag", data, weights="w", prior=1, seed=1).summary().iloc[1]
+    estimate, se = mh.fit_mle("y ~ flag", data, weights="w").summary().iloc[1, :2]
+    assert ours["lower"] < estimate < ours["upper"] and ours["median"] > estimate - 0.5 * se
+    assert ours["sd"] == pytest.approx(se, rel=0.25)
+
+
+def test_few_clusters_do_not_widen_a_dominant_prior(students):
+    prior = mh.Prior(coefficients={("general", "gender[T.male]"): (0, 0.02)})
+    data = students.assign(site=students.index % 4)
+    found = mh.fit("prog ~ gender", data, cluster="site", prior=prior, seed=1).summary().iloc[1]
+    assert found["upper"] - found["lower"] == pytest.approx(2 * 1.96 * 0.02, rel=0.1)
 
 
 def informative_sample(rng, strata, clusters, size):
