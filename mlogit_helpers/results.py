@@ -63,6 +63,26 @@ class _Result:
         """The number of individuals used."""
         return self.design.n_obs
 
+    def odds_ratios(self, prob: float = 0.95, pairwise: bool = False) -> pd.DataFrame:
+        """Give exp(coefficient) and its interval, indexed by (category, term).
+
+        The columns are ``lower, median, upper``, or by maximum likelihood
+        ``estimate, lower, upper``. With `pairwise`, every category is set against every other:
+        (category, versus, term).
+
+        Examples
+        --------
+        >>> fit = mh.fit_mle("prog ~ ses + write", mh.load_students())
+        >>> fit.odds_ratios().loc[("vocation", "write")].round(2).to_dict()
+        {'estimate': 0.89, 'lower': 0.85, 'upper': 0.93}
+        """
+        summarise = self._summariser(prob, probability=False)
+        if pairwise:
+            return coefficients.pairwise_odds_ratios(self.design, self._model, summarise)
+        return coefficients.odds_ratios(
+            self.design, self._model, self.reference_position, summarise
+        )
+
     def predict(self, data: pd.DataFrame | None = None, prob: float = 0.95) -> pd.DataFrame:
         """Give each category's probability in each row, with its interval.
 
@@ -254,18 +274,6 @@ class Fit(_Result):
         reference = self.reference_position
         return coefficients.summary(self.design, self._model, self.draws, reference, prob)
 
-    def odds_ratios(self, prob: float = 0.95, pairwise: bool = False) -> pd.DataFrame:
-        """Give ``lower, median, upper`` of exp(coefficient), indexed by (category, term).
-
-        With `pairwise`, every category is set against every other: (category, versus, term).
-        """
-        summarise = self._summariser(prob, probability=False)
-        if pairwise:
-            return coefficients.pairwise_odds_ratios(self.design, self._model, summarise)
-        return coefficients.odds_ratios(
-            self.design, self._model, self.reference_position, summarise
-        )
-
     def table(self, prob: float = 0.95) -> pd.DataFrame:
         r"""Lay out the odds ratios for a paper, as text: terms down, categories across.
 
@@ -436,24 +444,6 @@ class MleFit(_Result):
         if self.design.sample.survey:
             raise MlogitError("AIC has no sound answer for a survey design. Compare plain fits.")
         return float(2 * self.mode.b.size - 2 * self.log_likelihood)
-
-    def odds_ratios(self, prob: float = 0.95, pairwise: bool = False) -> pd.DataFrame:
-        """Give ``estimate, lower, upper`` of exp(coefficient), indexed by (category, term).
-
-        With `pairwise`, every category is set against every other: (category, versus, term).
-
-        Examples
-        --------
-        >>> fit = mh.fit_mle("prog ~ ses + write", mh.load_students())
-        >>> fit.odds_ratios().loc[("vocation", "write")].round(2).to_dict()
-        {'estimate': 0.89, 'lower': 0.85, 'upper': 0.93}
-        """
-        summarise = self._summariser(prob, probability=False)
-        if pairwise:
-            return coefficients.pairwise_odds_ratios(self.design, self._model, summarise)
-        return coefficients.odds_ratios(
-            self.design, self._model, self.reference_position, summarise
-        )
 
     def table(self, prob: float = 0.95) -> pd.DataFrame:
         """Lay out the odds ratios as text, as :meth:`Fit.table` does.
